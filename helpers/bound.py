@@ -1,0 +1,61 @@
+"""The components paper's bound on the mean square of each component."""
+
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from helpers.inputs import Floats, Indices, step_array, vector
+from helpers.least_squares import LeastSquares
+from helpers.moments import exact_moments
+from helpers.stepping import checkpoints, compiled, march
+
+
+def first_small_step(problem: LeastSquares, alphas: ArrayLike) -> int:
+    """The step from which on ``alpha <= 1 / (2 M L)`` holds; ``len(alphas)`` if it never does.
+
+    >>> first_small_step(LeastSquares([[1], [1]], [2, 4]), [0.5, 0.3, 0.2, 0.1])
+    2
+    """
+    limit = 1 / (2 * len(problem.A) * problem.squared_row_norms.max())
+    return int(np.flatnonzero(step_array(alphas) > limit * (1 + 1e-14)).max(initial=-1)) + 1
+
+
+@compiled
+def _bound_steps(
+    lam: Floats, leak: float, noise: float, whole_noise: float, state: Floats, alphas: Floats,
+    start: int, stops: Indices, out: Floats,
+) -> None:  # fmt: skip
+    """`state` holds the bound on each component, then the bound on the whole error."""
+    for slot, stop in enumerate(stops):
+        for alpha in alphas[start:stop]:
+            shared = alpha**2 * (leak * state[-1] + noise)
+            for j in range(len(lam)):
+                state[j] = (1 - 2 * alpha * lam[j]) * state[j] + shared
+            state[-1] = (1 - alpha * lam[-1]) * state[-1] + alpha**2 * whole_noise
+        out[slot] = state[:-1]
+        start = stop
+
+
+def moment_bound(
+    problem: LeastSquares, x0: ArrayLike, alphas: ArrayLike, at: ArrayLike | None = None
+) -> Floats:
+    """The components paper's Theorem 4.6, shaped like the result of `sgd`.
+
+    The theorem needs small steps. So the bound starts at `first_small_step`, from the exact mean
+    square there, and is nan before it.
+
+    >>> moment_bound(LeastSquares([[1], [1]], [2, 4]), [0], alphas=[0.25], at=[1])
+    array([[2.5]])
+    """
+    M, N = problem.A.shape
+    alphas, x0 = step_array(alphas), vector("x0", x0, N)
+    at, first = checkpoints(at, len(alphas), N), first_small_step(problem, alphas)
+    (squares,) = exact_moments(problem, x0, alphas, [first])[1]
+    lam, r, norms = problem.eigenvalues, problem.residual, problem.squared_row_norms
+    ML, state = M * norms.max(), np.append(squares, squares.sum())
+    constants = ML * lam[0] ** 2 / lam[-1], ML * (r @ r), 2 * M * (r**2 @ norms)
+    advance = partial(_bound_steps, lam, *constants, state, alphas[first:])
+    bound = march("bound", advance, np.maximum(at - first, 0), N, work=2 * N)
+    bound[at < first] = np.nan
+    return bound

@@ -1,0 +1,114 @@
+"""Turn what readers pass into plain arrays, or say what is wrong with it."""
+
+import math
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.int64]
+
+MAX_ENTRIES = 200_000_000  # of any one array: 1.6 GB
+
+
+def require_room(name: str, shape: tuple[int, ...], advice: str = "") -> None:
+    """Refuse an array of more than MAX_ENTRIES numbers, before it is allocated."""
+    if math.prod(shape) > MAX_ENTRIES:
+        size = " x ".join(f"{length:,}" for length in shape)
+        raise ValueError(f"{name} is too large: {size} numbers, limit {MAX_ENTRIES:,}{advice}")
+
+
+def real_array(name: str, values: Any) -> Floats:
+    """A C-ordered array of finite doubles. It may share memory with `values`."""
+    if sparse.issparse(values):
+        require_room(name, values.shape)
+        values = values.toarray()
+    if np.ma.isMaskedArray(values) and np.ma.is_masked(values):
+        raise ValueError(f"{name} has missing (masked) entries")
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise ValueError(f"{name} has no regular shape: its rows differ in length") from error
+    require_room(name, array.shape)
+    kinds = set(map(type, array.flat)) if array.dtype == object else {array.dtype.type}
+    if any(issubclass(kind, str | bytes) for kind in kinds):
+        raise ValueError(f"{name} has text entries; it must hold numbers only")
+    if any(issubclass(kind, complex | np.complexfloating) for kind in kinds):
+        raise ValueError(f"{name} has complex entries; it must be real")
+    if array.dtype.kind in "mMV":
+        raise ValueError(f"{name} has entries of type {array.dtype}; it must hold numbers only")
+    try:
+        array = np.asarray(array, dtype=np.float64, order="C")
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} has missing or non-numeric entries: {error}") from error
+    if not np.isfinite(array).all():
+        where = np.argwhere(~np.isfinite(np.atleast_1d(array)))[0].tolist()
+        raise ValueError(f"{name} must be finite, but has NaN or inf at index {where}")
+    return array
+
+
+def matrix(name: str, values: ArrayLike) -> Floats:
+    """A real matrix with at least one entry."""
+    array = real_array(name, values)
+    if array.ndim != 2 or array.size == 0:
+        raise ValueError(f"{name} must be a non-empty matrix, but has shape {array.shape}")
+    return array
+
+
+def square_matrix(name: str, values: ArrayLike) -> Floats:
+    """A real square matrix."""
+    array = matrix(name, values)
+    if array.shape[0] != array.shape[1]:
+        raise ValueError(f"{name} must be square, but has shape {array.shape}")
+    return array
+
+
+def vector(name: str, values: ArrayLike, length: int | None = None) -> Floats:
+    """A real vector, given flat or as one column."""
+    array = real_array(name, values)
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim != 1 or length not in (None, len(array)):
+        wanted = "a vector" if length is None else f"a vector of length {length}"
+        raise ValueError(f"{name} must be {wanted}, but has shape {array.shape}")
+    return array
+
+
+def step_array(alphas: ArrayLike) -> Floats:
+    """One non-negative step size for each step."""
+    array = vector("alphas", alphas)
+    if array.size and array.min() < 0:
+        raise ValueError(f"alphas has a negative step size, {array.min():g}")
+    return array
+
+
+def indices(name: str, values: ArrayLike, largest: int) -> Indices:
+    """A flat array of whole numbers from 0 to `largest`."""
+    array = np.asarray(values)
+    if array.ndim != 1:
+        raise ValueError(f"{name} must be a flat sequence, but has shape {array.shape}")
+    if array.size:
+        if array.dtype.kind not in "iu":
+            raise ValueError(f"{name} must hold integers, not {array.dtype}")
+        for extreme in (array.min(), array.max()):
+            if not 0 <= extreme <= largest:
+                raise ValueError(f"{name} has index {extreme}, out of range 0 to {largest}")
+    return np.ascontiguousarray(array, dtype=np.int64)
+
+
+def number(name: str, value: float) -> float:
+    """A finite number that is not negative."""
+    if not isinstance(value, Real) or not 0 <= value < math.inf:
+        raise ValueError(f"{name} must be a finite number, not negative; got {value!r}")
+    return float(value)
+
+
+def count(name: str, value: int, least: int = 0) -> int:
+    """A whole number of things that fit in one array."""
+    if not isinstance(value, Integral) or value < least:
+        raise ValueError(f"{name} must be an integer, at least {least}; got {value!r}")
+    require_room(name, (int(value),))
+    return int(value)

@@ -1,0 +1,56 @@
+"""Drive a compiled loop so that it records only what is asked for, and can be interrupted."""
+
+import os
+from collections.abc import Callable
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike
+from tqdm.auto import tqdm
+
+from helpers.inputs import Floats, Indices, indices, require_room
+
+# The site's build sets this variable in its kernels.
+BUILD_VARIABLE = "SGD_BOOK_BUILD"
+CHUNK_WORK = 200_000_000  # multiplications between looks at Ctrl-C: a fraction of a second
+
+# Sums may be reordered, so that they vectorize; inf and nan keep their meaning.
+compiled = njit(cache=True, fastmath={"reassoc", "contract"})
+
+
+def progress(label: str, total: int | None = None, unit: str = "step") -> tqdm:
+    """A progress bar that appears once a call has taken a second, but never on the site."""
+    quiet = BUILD_VARIABLE in os.environ
+    return tqdm(desc=label, total=total, unit=unit, delay=1, leave=False, disable=quiet)
+
+
+def checkpoints(at: ArrayLike | None, steps: int, *row_shape: int) -> Indices:
+    """The step counts to record, provided that there is room for a result at each."""
+    wanted = None if at is None else indices("at", at, steps)
+    shape = (steps + 1 if wanted is None else len(wanted), *row_shape)
+    require_room("the result", shape, "; ask for fewer steps with `at`")
+    return np.arange(steps + 1) if wanted is None else wanted
+
+
+def march(
+    label: str, advance: Callable[[int, Indices, Floats], None], at: Indices, width: int, work: int
+) -> Floats:
+    """The `width` numbers that `advance` records after each step count in `at`.
+
+    ``advance(start, stops, out)`` continues from step `start` and fills a row of `out` at each
+    stop, for `work` multiplications a step. Compiled code ignores Ctrl-C, so it runs in chunks.
+    """
+    ascending = bool(np.all(at[:-1] <= at[1:]))
+    stops = at if ascending else np.sort(at)
+    out, unused = np.empty((len(stops), width)), np.empty((1, width))
+    steps, chunk = int(stops.max(initial=0)), 1 + CHUNK_WORK // (work + 20)
+    done = 0
+    with progress(label, steps) as bar:
+        for start in range(0, max(steps, 1), chunk):
+            end = min(start + chunk, steps)
+            reached = int(np.searchsorted(stops, end, side="right"))
+            advance(start, stops[done:reached], out[done:reached])
+            advance(int(stops[reached - 1]) if reached > done else start, np.array([end]), unused)
+            done = reached
+            bar.update(end - start)
+    return out if ascending else out[np.searchsorted(stops, at)]
