@@ -52,10 +52,15 @@ def moment_bound(
     alphas, x0 = step_array(alphas), vector("x0", x0, N)
     at, first = checkpoints(at, len(alphas), N), first_small_step(problem, alphas)
     (squares,) = exact_moments(problem, x0, alphas, [first])[1]
-    lam, r, norms = problem.eigenvalues, problem.residual, problem.squared_row_norms
+    top = problem.eigenvalues[0]  # work with lambda_1 = 1, so that no power overflows
+    lam, r2, norms = (
+        problem.eigenvalues / top,
+        problem.residual**2 / top,
+        problem.squared_row_norms / top,
+    )
     ML, state = M * norms.max(), np.append(squares, squares.sum())
-    constants = ML * lam[0] ** 2 / lam[-1], ML * (r @ r), 2 * M * (r**2 @ norms)
-    advance = partial(_bound_steps, lam, *constants, state, alphas[first:])
+    constants = ML / lam[-1], ML * r2.sum(), 2 * M * (r2 @ norms)
+    advance = partial(_bound_steps, lam, *constants, state, alphas[first:] * top)
     bound = march("bound", advance, np.maximum(at - first, 0), N, work=2 * N)
     bound[at < first] = np.nan
     return bound

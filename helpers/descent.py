@@ -83,7 +83,7 @@ def sample_runs(
     """The error's components in independent runs of `sgd`, indexed by run, checkpoint, component.
 
     >>> problem = LeastSquares([[1], [1]], [2, 4])
-    >>> sample_runs(problem, [0], step_sizes(100, 0.1), runs=5, rng=0, at=[10, 100]).shape
+    >>> sample_runs(problem, [0], [0.1] * 100, runs=5, rng=0, at=[10, 100]).shape
     (5, 2, 1)
     """
     M, N = problem.A.shape

@@ -91,7 +91,7 @@ def _invert_scaled(X: Floats) -> Floats:
                 break
             Z = W @ X
             R = identity - Z
-            residual = norm(R)
+            residual = float(norm(R))
             # From below 0.1 an exact step divides the residual by 4 or more, so a step that
             # fails to halve it has reached rounding error.
             if smallest < 0.1 and not residual < smallest / 2:

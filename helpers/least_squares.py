@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.linalg import norm
 from numpy.typing import ArrayLike
+from scipy.linalg import qr
 from scipy.linalg.lapack import dgejsv
 
 from helpers.inputs import Floats, matrix, real_array, vector
@@ -48,7 +49,7 @@ class LeastSquares:
             raise ValueError(f"A is too large to factor: M N^2 is over {MAX_FACTOR_WORK:.0e}")
         # Powers of two equalize the columns without rounding them.
         scales = np.ldexp(1.0, np.frexp(np.abs(A).max(axis=0))[1])
-        triangle = np.linalg.qr(np.column_stack([A / scales, b]), mode="r")
+        _, triangle = qr(np.column_stack([A / scales, b]), mode="raw", overwrite_a=True)
         solution = _solve_triangle(triangle, M, N) / scales
         self._store(A.copy(), b, solution, *_right_svd(triangle[:N, :N] * scales))
 

@@ -34,7 +34,7 @@ def _exact_steps(
                 for j in range(N):
                     misfit += (weighted[i, j] - 2 * r[i] * m[j]) * rows[i, j]
                 for j in range(N):
-                    weighted[i, j] = alpha * M * misfit * rows[i, j] * alpha
+                    weighted[i, j] = alpha**2 * M * misfit * rows[i, j]
             np.dot(rows.T, weighted, noise)
             for i in range(N):
                 m[i] = _flushed((1 - alpha * lam[i]) * m[i])
@@ -59,23 +59,23 @@ def _closure_steps(
     M: int, misfit: float, lam: Floats, m: Floats, s: Floats, alphas: Floats, stride: float,
     start: int, stops: Indices, out: Floats,
 ) -> None:  # fmt: skip
-    """Advance the mean m and the closure's mean square s. `misfit` is 2 F at the solution."""
-    N, share, feedback = len(lam), M / (M + 2), np.sum((lam / lam[0]) ** 2)
-    lam, misfit, top = lam / lam[0], misfit / lam[0], lam[0]  # so that no power overflows
+    """Advance the mean m and the closure's mean square s. lam[0] is 1; `misfit` is 2 F_*."""
+    N, share, feedback = len(lam), M / (M + 2), _dot(lam, lam)
     for slot, stop in enumerate(stops):
         k = start
         while k < stop:
             first, total, squares = k, 0.0, 0.0
             while k < stop:
-                alpha = alphas[k] * top
+                alpha = alphas[k]
                 if k > first and total + alpha + (squares + alpha**2) * feedback >= stride:
                     break
                 k, total, squares = k + 1, total + alpha, squares + alpha**2
             if k == first + 1:
                 noise = share * squares * (_dot(lam, s) + misfit)
                 for j in range(N):
+                    m[j] = _flushed((1 - total * lam[j]) * m[j])
+                for j in range(N):
                     shrink = total * lam[j]
-                    m[j] = _flushed((1 - shrink) * m[j])
                     entry = (1 - 2 * shrink + 2 * share * shrink**2) * s[j] + noise * lam[j]
                     s[j] = _flushed(entry)
             else:  # half the stride's decay, all of its noise, then the other half
@@ -108,8 +108,13 @@ def exact_moments(
             f"too large for the exact recursion: steps x M N^2 is {work:.1e}, "
             f"limit {MAX_EXACT_WORK:.0e}; `forecast` approximates it"
         )
-    rows, r, lam = problem.rotated_rows, problem.residual, problem.eigenvalues
-    advance = partial(_exact_steps, rows, r, lam, m, np.outer(m, m), alphas)
+    unit = problem.singular_values[0]  # work with lambda_1 = 1, so that no power overflows
+    rows, r, lam = (
+        problem.rotated_rows / unit,
+        problem.residual / unit,
+        problem.eigenvalues / unit**2,
+    )
+    advance = partial(_exact_steps, rows, r, lam, m, np.outer(m, m), alphas * unit**2)
     out = march("exact moments", advance, at, 2 * N, work=2 * M * N**2)
     return out[:, :N], out[:, N:]
 
@@ -138,7 +143,8 @@ def forecast(
     m, alphas = problem.components(vector("x0", x0, N)), step_array(alphas)
     if number("stride", stride) > 0.1:
         raise ValueError(f"stride must be at most 0.1; got {stride}")
-    misfit, lam = float(problem.residual @ problem.residual), problem.eigenvalues
-    advance = partial(_closure_steps, M, misfit, lam, m, m**2, alphas, float(stride))
+    top = problem.eigenvalues[0]
+    misfit, lam = problem.residual @ problem.residual / top, problem.eigenvalues / top
+    advance = partial(_closure_steps, M, misfit, lam, m, m**2, alphas * top, float(stride))
     out = march("forecast", advance, checkpoints(at, len(alphas), 2 * N), 2 * N, work=4 * N)
     return out[:, :N], out[:, N:]

@@ -1,0 +1,76 @@
+"""The build can be trusted. Each test builds a one-page book with the real configuration."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+ROOT = Path(__file__).parents[2]
+KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
+
+
+@pytest.fixture
+def build(tmp_path):
+    """Build a page with this prose and code, using a copy of the helpers."""
+    shutil.copy(ROOT / "_config.yml", tmp_path)
+    shutil.copytree(ROOT / "helpers", tmp_path / "helpers")
+    (tmp_path / "_toc.yml").write_text("format: jb-book\nroot: page\n")
+
+    def run(prose="", code="pass", **metadata):
+        cells = [new_markdown_cell(f"# Page\n\n{prose}"), new_code_cell(code, metadata=metadata)]
+        nbformat.write(new_notebook(cells=cells, metadata=KERNEL), tmp_path / "page.ipynb")
+        return subprocess.run(
+            [sys.executable, "-m", "helpers.site.command", "build", "."],
+            cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path)},
+            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
+        )  # fmt: skip
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ({"prose": "{ref}`text <nowhere>`"}, "nowhere"),
+        ({"prose": "{prf:ref}`text <thm-nowhere>`"}, "thm-nowhere"),
+        ({"code": "assert 1 + 1 == 3"}, "AssertionError"),
+        ({"code": "import warnings; warnings.warn('careful')"}, "stderr"),
+    ],
+)
+def test_a_fault_fails_the_build_twice(build, fault, message):
+    for _ in range(2):
+        result = build(**fault)
+        assert result.returncode != 0 and message in result.stdout
+
+
+def test_only_edits_to_code_or_helpers_execute_again(build, tmp_path):
+    def executions(prose):
+        result = build(prose, code="open('runs.txt', 'a').write('x')")
+        assert result.returncode == 0, result.stdout
+        assert prose in (tmp_path / "_build/html/page.html").read_text(encoding="utf-8")
+        return len((tmp_path / "runs.txt").read_text())
+
+    assert executions("First words") == 1
+    assert executions("Second thoughts") == 1
+    with (tmp_path / "helpers/plots.py").open("a") as source:
+        source.write("# an edit\n")
+    assert executions("Second thoughts") == 2
+    assert len(list((tmp_path / "_build/executed").iterdir())) == 1
+
+
+def test_the_index_links_to_the_derivation_and_the_check(build, tmp_path):
+    result = build(
+        "% results: part\n\n(sec-sums)=\n## Sums",
+        tags=["checks-part-lemma-1.2"],
+        results={"part-lemma-1.2": {"title": "Sums add", "derivation": "sec-sums"}},
+    )
+    assert result.returncode == 0, result.stdout
+    page = (tmp_path / "_build/html/page.html").read_text(encoding="utf-8")
+    assert "<strong>Lemma 1.2.</strong> Sums add" in page
+    for anchor in ("sec-sums", "checks-part-lemma-1-2"):
+        assert f'href="#{anchor}"' in page and f'id="{anchor}"' in page

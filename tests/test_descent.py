@@ -1,0 +1,143 @@
+import _thread
+import threading
+import tracemalloc
+
+import kaczmarz as peer
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.linear_model import SGDRegressor
+
+from helpers import (
+    ORDERINGS,
+    LeastSquares,
+    kaczmarz,
+    random_problem,
+    sample_runs,
+    sgd,
+    step_sizes,
+    stepping,
+    visit_order,
+)
+
+TINY = LeastSquares([[1], [2]], [1, 0])
+
+
+@pytest.mark.parametrize("ordering", ORDERINGS)
+def test_sgd_is_the_plain_loop(uneven, ordering):
+    problem, x0 = uneven
+    A, b, M = problem.A, problem.b, len(problem.A)
+    alphas, rows = step_sizes(50, 0.01, 2, 0.6), visit_order(ordering, M, 50, 1)
+    path = [x0.copy()]
+    for alpha, i in zip(alphas, rows, strict=True):
+        path.append(path[-1] + alpha * M * (b[i] - A[i] @ path[-1]) * A[i])
+    assert_allclose(sgd(problem, x0, alphas, rows), path, atol=1e-13)
+    assert_array_equal(x0, path[0])
+
+
+def test_cyclic_sgd_is_scikit_learns(rng):
+    problem, _ = random_problem(30, np.linspace(2, 0.1, 20), rng, residual=1)
+    model = SGDRegressor(
+        penalty=None, fit_intercept=False, learning_rate="constant", eta0=0.01 * 30,
+        shuffle=False, tol=None, max_iter=7,
+    ).fit(problem.A, problem.b)  # fmt: skip
+    (x,) = sgd(problem, np.zeros(20), step_sizes(210, 0.01), visit_order("cyclic", 30, 210), [210])
+    assert_allclose(x, model.coef_, atol=1e-13)
+
+
+def test_kaczmarz_is_the_packages(uneven):
+    problem, x0 = uneven
+    path = list(peer.Cyclic.iterates(problem.A, problem.b, x0=x0, maxiter=20, tol=None))
+    rows = visit_order("cyclic", len(problem.A), 20)
+    assert_allclose(kaczmarz(problem, x0, rows), path, atol=1e-12)
+
+
+def test_a_zero_row_moves_nothing():
+    problem = LeastSquares([[0], [2]], [5, 6])
+    assert_array_equal(kaczmarz(problem, [1], [0, 1, 0]).ravel(), [1, 1, 3, 3])
+
+
+@pytest.mark.parametrize("chunk_work", [0, 50, 150, 10**9])
+@pytest.mark.parametrize("at", [[], [0], [20], [3, 3, 9], [17, 0, 4, 17], range(21)])
+def test_checkpoints_and_chunks_change_nothing(at, chunk_work, monkeypatch):
+    arguments = TINY, [3], step_sizes(20, 0.1), visit_order("replacement", 2, 20, 0)
+    everything = sgd(*arguments)
+    monkeypatch.setattr(stepping, "CHUNK_WORK", chunk_work)
+    assert_array_equal(sgd(*arguments, at=at), everything[list(at)])
+
+
+def test_divergence_is_quiet():
+    runs = sample_runs(TINY, [3], step_sizes(2000, 50), runs=2, rng=0, at=[1, 2000])
+    assert np.isfinite(runs[:, 0]).all() and not np.isfinite(runs[:, 1]).any()
+
+
+def test_memory_follows_the_checkpoints(rng):
+    problem, x0 = random_problem(100, np.ones(100), rng)
+    alphas, rows = step_sizes(10**5, 0.001), visit_order("cyclic", 100, 10**5)
+    sgd(problem, x0, alphas, rows, at=[1])  # compiles
+    tracemalloc.start()
+    sgd(problem, x0, alphas, rows, at=[10**5])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < alphas.nbytes
+
+
+def test_a_long_run_can_be_interrupted(monkeypatch):
+    starts = []
+
+    def advance(start, stops, out):
+        starts.append(start)
+        if start == 100:
+            interrupter = threading.Thread(target=_thread.interrupt_main)
+            interrupter.start()
+            interrupter.join()
+
+    monkeypatch.setattr(stepping, "CHUNK_WORK", 99 * 20)
+    with pytest.raises(KeyboardInterrupt):
+        stepping.march("test", advance, np.array([10**6]), width=1, work=0)
+    assert max(starts) == 100
+
+
+def test_a_result_too_large_is_refused(rng):
+    problem, x0 = random_problem(300, np.ones(300), rng)
+    with pytest.raises(ValueError, match="1,000,001 x 300 .*`at`"):
+        sgd(problem, x0, step_sizes(10**6, 0.1), visit_order("cyclic", 300, 10**6))
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"rows": [0, 2]}, "rows has index 2, out of range 0 to 1"),
+        ({"rows": [-1, 0]}, "out of range"),
+        ({"rows": [0.5, 1]}, "integers"),
+        ({"rows": [0]}, "differ in length"),
+        ({"x0": [1, 2]}, "x0 must be a vector of length 1"),
+        ({"alphas": [0.1, np.nan]}, "NaN"),
+        ({"alphas": [0.1, -1]}, "negative"),
+        ({"alphas": 0.1}, "alphas must be a vector"),
+        ({"at": [3]}, "at has index 3"),
+    ],
+)
+def test_bad_runs_are_refused(change, cause):
+    with pytest.raises(ValueError, match=cause):
+        sgd(TINY, **{"x0": [0], "alphas": [0.1, 0.1], "rows": [0, 1]} | change)
+
+
+def test_each_ordering_keeps_its_promise():
+    epochs = {name: visit_order(name, 20, 205, 0)[:200].reshape(10, 20) for name in ORDERINGS}
+    for name, distinct in [("reshuffle", 10), ("shuffle-once", 1), ("cyclic", 1)]:
+        assert (np.sort(epochs[name]) == np.arange(20)).all()
+        assert len(np.unique(epochs[name], axis=0)) == distinct
+    assert (epochs["cyclic"] == np.arange(20)).all()
+    assert (epochs["shuffle-once"] != np.arange(20)).any()
+    assert (np.sort(epochs["replacement"]) != np.arange(20)).any()
+    assert set(epochs["replacement"].flat) <= set(range(20))
+
+
+def test_bad_schedules_are_refused():
+    with pytest.raises(ValueError, match="'random'.*replacement, reshuffle, shuffle-once, cyclic"):
+        visit_order("random", 3, 3, 0)
+    with pytest.raises(ValueError, match="offset"):
+        step_sizes(3, 1, offset=0, power=1)
+    with pytest.raises(ValueError, match="too large"):
+        step_sizes(10**12, 1)

@@ -1,0 +1,91 @@
+import mpmath
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.linalg import cond, norm
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import linalg, sparse
+
+from helpers import ORDERINGS, adaptive_sgd, generic_start, invert, random_matrix, visit_order
+
+U = 2.0**-53
+
+
+@pytest.mark.parametrize("ordering", ORDERINGS)
+@pytest.mark.parametrize(("n", "steps"), [(1, 3), (5, 0), (5, 8), (70, 130)])
+def test_adaptive_sgd_is_the_rank_one_loop(n, steps, ordering, rng):
+    X = random_matrix(np.linspace(3, 1, n), rng)
+    W0, columns = generic_start(X, 0.3, rng), visit_order(ordering, n, steps, rng)
+    W = W0.copy()
+    for i in columns:
+        W += np.outer(np.eye(n)[i] - W @ X[:, i], X[:, i]) @ W.T @ W
+    before = W0.copy()
+    assert_allclose(adaptive_sgd(X, W0, columns), W, atol=1e-13)
+    assert_array_equal(W0, before)
+
+
+def test_adaptive_sgd_diverges_quietly_and_refuses_bad_input():
+    assert not np.isfinite(adaptive_sgd([[1]], [[5]], [0] * 60)).any()
+    with pytest.raises(ValueError, match="out of range"):
+        adaptive_sgd([[1]], [[1]], [1])
+    with pytest.raises(ValueError, match="shape of X"):
+        adaptive_sgd(np.eye(2), [[1]], [0])
+
+
+def assert_accurate(X):
+    W = invert(X)
+    with mpmath.workdps(50):
+        exact = np.array(mpmath.inverse(mpmath.matrix(X.tolist())).tolist(), dtype=float)
+    allowed = 2 * len(X) * cond(X) * U  # what rounding can do to one product WX
+    assert norm(np.eye(len(X)) - W @ X, 2) <= allowed
+    assert norm(W - exact, 2) <= allowed * norm(exact, 2)
+
+
+@pytest.mark.parametrize("kappa", [1, 1e3, 1e7, 1e10])
+@pytest.mark.parametrize("spectrum", ["geometric", "one small", "one large"])
+@pytest.mark.parametrize("scale", [1e-200, 1, 1e200])
+def test_invert_is_as_accurate_as_the_conditioning_allows(kappa, spectrum, scale, rng):
+    s = {
+        "geometric": np.geomspace(kappa, 1, 10),
+        "one small": [kappa] * 9 + [1],
+        "one large": [kappa] + [1] * 9,
+    }[spectrum]
+    assert_accurate(scale * random_matrix(s, rng))
+
+
+@pytest.mark.parametrize(
+    "X",
+    [[[-3.0]], np.eye(4), np.eye(5)[::-1], linalg.hilbert(8), linalg.pascal(9), np.tri(12) * 3],
+)
+def test_invert_on_classic_matrices(X):
+    assert_accurate(np.asarray(X, dtype=float))
+
+
+@pytest.mark.parametrize("form", [list, sparse.csr_array, pd.DataFrame, np.float32])
+def test_invert_takes_any_form(form):
+    assert_allclose(invert(form([[2, 1], [1, 1]])), [[1, -1], [-1, 2]], rtol=1e-14)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_no_singular_matrix_gets_an_inverse(seed):
+    rng = np.random.default_rng(seed)
+    n = rng.integers(2, 9)
+    X = rng.integers(-9, 10, (n, n - 1)) @ rng.integers(-9, 10, (n - 1, n))
+    with pytest.raises(ValueError, match="singular"):
+        invert(X / (1 + seed % 3))
+
+
+@pytest.mark.parametrize(
+    ("X", "cause"),
+    [
+        (np.zeros((2, 2)), "singular"),
+        (linalg.hilbert(14), "no convergence"),
+        (np.ones((2, 3)), "square"),
+        ([[1j]], "complex"),
+        ([[np.inf]], "finite"),
+        ([[1e-320]], "overflows"),
+    ],
+)
+def test_invert_names_the_cause(X, cause):
+    with pytest.raises(ValueError, match=cause):
+        invert(X)

@@ -1,0 +1,142 @@
+import mpmath
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+
+from helpers import LeastSquares, random_problem
+
+# J. W. Longley, J. Amer. Statist. Assoc. 62 (1967), from NIST's Statistical Reference Datasets.
+LONGLEY = np.array([
+    [60323, 83.0, 234289, 2356, 1590, 107608, 1947],
+    [61122, 88.5, 259426, 2325, 1456, 108632, 1948],
+    [60171, 88.2, 258054, 3682, 1616, 109773, 1949],
+    [61187, 89.5, 284599, 3351, 1650, 110929, 1950],
+    [63221, 96.2, 328975, 2099, 3099, 112075, 1951],
+    [63639, 98.1, 346999, 1932, 3594, 113270, 1952],
+    [64989, 99.0, 365385, 1870, 3547, 115094, 1953],
+    [63761, 100.0, 363112, 3578, 3350, 116219, 1954],
+    [66019, 101.2, 397469, 2904, 3048, 117388, 1955],
+    [67857, 104.6, 419180, 2822, 2857, 118734, 1956],
+    [68169, 108.4, 442769, 2936, 2798, 120445, 1957],
+    [66513, 110.8, 444546, 4681, 2637, 121950, 1958],
+    [68655, 112.6, 482704, 3813, 2552, 123366, 1959],
+    [69564, 114.2, 502601, 3931, 2514, 125368, 1960],
+    [69331, 115.7, 518173, 4806, 2572, 127852, 1961],
+    [70551, 116.9, 554894, 4007, 2827, 130081, 1962],
+])  # fmt: skip
+A = np.array([[2.0, 1], [1, 3], [0, 1], [4, 0]])
+B = np.array([1.0, 2, 3, 4])
+
+
+def in_high_precision(A, b):
+    """The solution and the singular values, from 100-digit arithmetic."""
+    with mpmath.workdps(100):
+        A, b = mpmath.matrix(A.tolist()), mpmath.matrix(b.tolist())
+        results = mpmath.lu_solve(A.T * A, A.T * b), mpmath.svd_r(A, compute_uv=False)
+        return [np.array(result.tolist(), dtype=float).ravel() for result in results]
+
+
+def test_longley_to_nine_digits():
+    A, b = np.column_stack([np.ones(16), LONGLEY[:, 1:]]), LONGLEY[:, 0]
+    problem, (solution, singular_values) = LeastSquares(A, b), in_high_precision(A, b)
+    assert_allclose(solution[:2], [-3482258.63459582, 15.0618722713733], rtol=1e-13)  # certified
+    assert_allclose(problem.solution, solution, rtol=1e-9)
+    assert_allclose(problem.singular_values, singular_values, rtol=1e-9)
+
+
+def test_columns_thirty_decades_apart(rng):
+    A, b = rng.standard_normal((12, 4)) * [1e-15, 1e15, 1, 1e-7], rng.standard_normal(12)
+    problem, (solution, singular_values) = LeastSquares(A, b), in_high_precision(A, b)
+    assert_allclose(problem.solution, solution, rtol=1e-11)
+    assert_allclose(problem.singular_values, singular_values, rtol=1e-11)
+    assert_allclose(np.linalg.norm(problem.rotated_rows, axis=0), singular_values, rtol=1e-11)
+
+
+def test_components_split_the_error_and_the_loss(uneven):
+    problem, x = uneven
+    e = problem.components(x)
+    excess = np.sum((problem.A @ x - problem.b) ** 2) - np.sum(problem.residual**2)
+    assert_allclose(e @ e, np.sum((x - problem.solution) ** 2))
+    assert_allclose(problem.eigenvalues @ e**2, excess)
+    assert_allclose(problem.point(e), x)
+    assert_allclose(problem.components([x, problem.solution]), [e, 0 * e], atol=1e-14)
+
+
+@pytest.mark.parametrize("M", [8, 200])
+def test_known_factors_give_what_factoring_gives(M, rng):
+    built, x0 = random_problem(M, [0.5, 3, 1], rng, residual=2)
+    factored = LeastSquares(built.A, built.b)
+    assert_allclose(factored.singular_values, [3, 1, 0.5])
+    assert_allclose(built.singular_values, [3, 1, 0.5])
+    assert_allclose(built.solution, factored.solution)
+    assert_allclose(np.abs(factored.components(x0)), 1)
+    assert_allclose(np.linalg.norm(factored.residual), 2)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        np.ndarray.tolist,
+        lambda a: a.astype(int),
+        lambda a: a.astype(np.float32),
+        np.asfortranarray,
+        lambda a: np.repeat(a, 2, axis=0)[::2],
+        lambda a: a.reshape(4, -1),
+        lambda a: sparse.coo_matrix(a.reshape(4, -1)),
+        lambda a: sparse.csr_array(a.reshape(4, -1)),
+        pd.DataFrame,
+        lambda a: pd.DataFrame(a).astype("Int64"),
+        lambda a: pd.Series(a) if a.ndim == 1 else a,
+    ],
+)
+def test_every_form_of_input_gives_the_same_problem(form):
+    problem, plain = LeastSquares(form(A), form(B)), LeastSquares(A, B)
+    assert_array_equal(problem.solution, plain.solution)
+    assert_array_equal(problem.components(form(A)), plain.components(A))
+
+
+def test_a_problem_is_independent_of_its_inputs():
+    matrix, b = A.copy(), B.copy()
+    problem = LeastSquares(matrix, b)
+    matrix[:], b[:] = 0, 0
+    assert_array_equal(problem.A, A)
+    assert_array_equal(problem.b, B)
+    with pytest.raises(ValueError, match="read-only"):
+        problem.A[0, 0] = 1
+
+
+@pytest.mark.parametrize(
+    ("matrix", "b", "cause"),
+    [
+        ([[1], [np.nan]], [1, 2], r"A .* NaN or inf at index \[1, 0\]"),
+        ([[1], [2]], [np.inf, 2], "b .* NaN or inf"),
+        ([["1"], ["2"]], [1, 2], "text"),
+        (pd.DataFrame({"x": [1, 2], "sex": ["f", "m"]}), [1, 2], "text"),
+        (pd.DataFrame({"x": [1, None], "y": [1, 2]}, dtype="Int64"), [1, 2], "missing|NaN"),
+        (np.ma.masked_equal([[1], [2]], 2), [1, 2], "missing"),
+        (np.array([[0], [1]], dtype="datetime64[D]"), [1, 2], "datetime"),
+        ([[1j], [2]], [1, 2], "complex"),
+        ([[1, 2], [3]], [1, 2], "differ in length"),
+        (A, [1, 2], "length 4"),
+        (B, B, "matrix"),
+        (np.empty((0, 2)), [], "non-empty"),
+        (A.T, [1, 2], "fewer rows than columns"),
+        (A[:, [0, 1, 0]], B, "dependent: rank 2 of 3"),
+        (0 * A, B, "rank 0 of 2"),
+        (A @ [[1, 1], [0, 1e-14]], B, "dependent"),
+        (A * 1e200, B, "rescale"),
+        (sparse.eye_array(100_000), B, "too large: 100,000 x 100,000"),
+    ],
+)
+def test_bad_problems_are_refused_with_the_cause(matrix, b, cause):
+    with pytest.raises(ValueError, match=cause):
+        LeastSquares(matrix, b)
+
+
+def test_bad_factors_are_refused():
+    with pytest.raises(ValueError, match="U are not orthonormal"):
+        LeastSquares.from_svd(A, [2, 1], np.eye(2), B)
+    with pytest.raises(ValueError, match="rank 1 of 2"):
+        LeastSquares.from_svd(np.eye(4, 2), [2, 0], np.eye(2), B)
