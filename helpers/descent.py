@@ -16,18 +16,23 @@ def _descend(
     A: Floats, b: Floats, x: Floats, alphas: Floats, rows: Indices,
     start: int, stops: Indices, out: Floats,
 ) -> None:  # fmt: skip
-    """x <- x + alpha_k M (b_i - <a_i, x>) a_i, with i = rows[k]."""
+    """x <- x + alpha_k M (b_i - <a_i, x>) a_i, with i = rows[k].
+
+    One pass over x adds the last step's move and measures this step's misfit.
+    """
     M, N = A.shape
     for slot, stop in enumerate(stops):
-        for k in range(start, stop):
-            i = rows[k]
-            prediction = 0.0
+        move, last = 0.0, np.uint64(0)  # unsigned indices need no test for wrapping around
+        for k in range(np.uint64(start), np.uint64(stop)):
+            i = np.uint64(rows[k])
+            misfit = b[i]
             for j in range(N):
-                prediction += A[i, j] * x[j]
-            move = alphas[k] * M * (b[i] - prediction)
-            for j in range(N):
-                x[j] += move * A[i, j]
-        out[slot] = x
+                x[j] += move * A[last, j]
+                misfit -= A[i, j] * x[j]
+            move, last = alphas[k] * M * misfit, i
+        for j in range(N):
+            x[j] += move * A[last, j]
+            out[slot, j] = x[j]
         start = stop
 
 

@@ -90,13 +90,14 @@ def indices(name: str, values: ArrayLike, largest: int) -> Indices:
     array = np.asarray(values)
     if array.ndim != 1:
         raise ValueError(f"{name} must be a flat sequence, but has shape {array.shape}")
-    if array.size:
-        if array.dtype.kind not in "iu":
-            raise ValueError(f"{name} must hold integers, not {array.dtype}")
-        for extreme in (array.min(), array.max()):
-            if not 0 <= extreme <= largest:
-                raise ValueError(f"{name} has index {extreme}, out of range 0 to {largest}")
-    return np.ascontiguousarray(array, dtype=np.int64)
+    if array.size and array.dtype.kind not in "iu":
+        raise ValueError(f"{name} must hold integers, not {array.dtype}")
+    array = np.ascontiguousarray(array, dtype=np.int64)
+    unsigned = array.view(np.uint64)  # a negative index looks huge, so one pass finds both faults
+    if unsigned.max(initial=0) > largest:
+        worst = array[unsigned.argmax()]
+        raise ValueError(f"{name} has index {worst}, out of range 0 to {largest}")
+    return array
 
 
 def number(name: str, value: float) -> float:

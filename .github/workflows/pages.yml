@@ -1,4 +1,4 @@
-# In the repository's settings, set Pages > Source to "GitHub Actions".
+# CONTRIBUTING.md says what to set in the repository.
 name: Publish the book
 
 on:
