@@ -2,17 +2,16 @@
 
 import hashlib
 import os
-import re
 import shutil
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.config import Config
 
 from helpers.site.results import add_anchors, fill_index
+from helpers.site.typography import attach_punctuation, title_proofs
 from helpers.stepping import BUILD_VARIABLE
 
 HERE = Path(__file__).parent
@@ -41,23 +40,14 @@ def _copy_mathjax(app: Sphinx) -> None:
     shutil.copy(source / "tex-chtml-full.js", target)
 
 
-def _attach_punctuation(app: Sphinx, doctree: nodes.document, docname: str) -> None:
-    """Browsers break a line between a formula and its comma, unless one span holds both."""
-    for formula in list(doctree.findall(nodes.math)):
-        parent, after = formula.parent, formula.next_node(descend=False, siblings=True)
-        if isinstance(after, nodes.Text) and (marks := re.match(r"[.,;:?)]+", after)):
-            position, span = parent.index(formula), nodes.inline(classes=["unbroken"])
-            parent[position : position + 2] = [span, nodes.Text(after[marks.end() :])]
-            span += [formula, nodes.Text(marks[0])]
-
-
 def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("config-inited", _prepare_execution)
     app.connect("builder-inited", _copy_mathjax)
     app.connect("env-get-outdated", _read_everything)
     app.connect("source-read", fill_index)
     app.connect("doctree-read", add_anchors)
-    app.connect("doctree-resolved", _attach_punctuation)
+    app.connect("doctree-read", title_proofs)
+    app.connect("doctree-resolved", attach_punctuation)
     app.add_css_file("book.css", priority=900)
     app.add_js_file("explorer.js")
     return {"parallel_read_safe": True}

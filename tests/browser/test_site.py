@@ -31,6 +31,7 @@ def page(request, browser):
     page.on("requestfailed", lambda failed: page.faults.append(failed.url))
     page.goto(page.file.as_uri())
     page.evaluate("window.MathJax?.startup.promise")
+    page.folds_left_open = page.locator("article .dropdown:not(.toggle-hidden)").count()
     page.evaluate("""() => {
         document.querySelectorAll("button.toggle-button-hidden").forEach((fold) => fold.click());
         document.querySelectorAll("article details").forEach((fold) => (fold.open = true));
@@ -41,6 +42,10 @@ def page(request, browser):
 
 def test_no_errors_and_no_outside_requests(page):
     assert page.faults == []
+
+
+def test_solutions_and_long_proofs_start_folded(page):
+    assert page.folds_left_open == 0
 
 
 def test_mathematics_and_directives_are_rendered(page):
