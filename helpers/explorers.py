@@ -7,7 +7,6 @@ import json
 import math
 import os
 from collections.abc import Callable, Collection, Mapping, Sized
-from functools import partial
 from html import escape
 from numbers import Integral, Real
 from typing import Any
@@ -18,6 +17,7 @@ import numpy as np
 from IPython.display import HTML, display
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 from PIL import Image
 
 from helpers.stepping import BUILD_VARIABLE
@@ -58,30 +58,42 @@ def explore(
             raise ValueError(f"initial sets {name} to {value!r}, which no control offers")
         start[name] = grid[name].index(value)
     show = _prerendered if BUILD_VARIABLE in os.environ else _live
-    # One canvas serves every frame, because it remembers the mathematics that it has typeset.
-    display(show(partial(_frame, draw, FigureCanvasAgg(Figure()), grid), alt, grid, start))
+    display(show(_painter(draw, grid), alt, grid, start))
 
 
-def _frame(
-    draw: Callable[..., Figure], canvas: FigureCanvasAgg, grid: Controls, positions: Collection[int]
-) -> str:
-    """The figure at these positions of the controls, as a data URL."""
-    settings = {name: grid[name][at] for name, at in zip(grid, positions, strict=True)}
-    try:
-        fig = draw(**settings)
-        if not isinstance(fig, Figure):
-            raise TypeError(f"draw must return a Figure, not {type(fig).__name__}")
-        plt.close(fig)
-        fig.set_dpi(150)
-        fig.set_canvas(canvas)
-        canvas.figure = fig
-        canvas.draw()
-    except Exception as error:
-        error.add_note(f"while drawing the explorer at {settings}")
-        raise
-    image, encoded = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB"), io.BytesIO()
+def _painter(draw: Callable[..., Figure], grid: Controls) -> Frame:
+    """A function from the positions of the controls to their figure, as a data URL."""
+    # Typesetting and layout are most of a frame's cost. One canvas remembers the first, and the
+    # second is reused for figures of the same make-up, which also keeps their axes still.
+    canvas, layouts = FigureCanvasAgg(Figure()), dict[tuple[int, ...], list[Bbox]]()
+
+    def frame(positions: Collection[int]) -> str:
+        settings = {name: grid[name][at] for name, at in zip(grid, positions, strict=True)}
+        try:
+            fig = draw(**settings)
+            if not isinstance(fig, Figure):
+                raise TypeError(f"draw must return a Figure, not {type(fig).__name__}")
+            plt.close(fig)
+            fig.set(dpi=150, canvas=canvas)
+            canvas.figure = fig
+            make_up = (len(fig.axes), *(len(legend.texts) for legend in fig.legends))
+            if make_up in layouts:
+                fig.set_layout_engine("none")
+                for ax, box in zip(fig.axes, layouts[make_up], strict=True):
+                    ax.set_position(box)
+            canvas.draw()
+            layouts[make_up] = [ax.get_position(original=True) for ax in fig.axes]
+        except Exception as error:
+            error.add_note(f"while drawing the explorer at {settings}")
+            raise
+        return _data_url(Image.fromarray(np.asarray(canvas.buffer_rgba())))
+
+    return frame
+
+
+def _data_url(image: Image.Image) -> str:
     # A small palette, stored without loss, is a sixth of the size of a PNG.
-    palette = image.quantize(96, Image.Quantize.MAXCOVERAGE)
+    palette, encoded = image.convert("RGB").quantize(96, Image.Quantize.MAXCOVERAGE), io.BytesIO()
     palette.save(encoded, "WEBP", lossless=True, method=1, quality=30)
     return "data:image/webp;base64," + base64.b64encode(encoded.getvalue()).decode()
 

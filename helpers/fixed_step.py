@@ -4,6 +4,8 @@ Both come from one symmetric M x M operator Q, which says how misfit on one row 
 another. It is only ever applied, at 2 M N^2 multiplications a time and in O(MN) memory.
 """
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg, eigsh
 from tqdm.auto import tqdm
@@ -13,6 +15,9 @@ from helpers.least_squares import LeastSquares
 from helpers.stepping import progress
 
 MAX_PRODUCT_WORK = 2 * 10**11  # M N^2
+
+# A problem never changes, and `noise_floor` asks for its threshold at every step size.
+_thresholds: WeakKeyDictionary[LeastSquares, float] = WeakKeyDictionary()
 
 
 def _feedback(problem: LeastSquares, bar: tqdm) -> LinearOperator:
@@ -43,10 +48,12 @@ def stability_threshold(problem: LeastSquares) -> float:
     M = len(problem.A)
     if M == 1:  # Lanczos needs two dimensions, and this is plain gradient descent
         return float(2 / problem.eigenvalues[0])
-    with progress("threshold", unit="product") as bar:
-        # Q has no negative entry, so a positive start cannot miss its top eigenvector.
-        (top,), _ = eigsh(_feedback(problem, bar), k=1, which="LA", v0=np.ones(M), tol=1e-12)
-    return float(1 / (top * problem.eigenvalues[0]))
+    if problem not in _thresholds:
+        with progress("threshold", unit="product") as bar:
+            # Q has no negative entry, so a positive start cannot miss its top eigenvector.
+            (top,), _ = eigsh(_feedback(problem, bar), k=1, which="LA", v0=np.ones(M), tol=1e-12)
+        _thresholds[problem] = float(1 / (top * problem.eigenvalues[0]))
+    return _thresholds[problem]
 
 
 def noise_floor(problem: LeastSquares, alpha: float) -> Floats:
