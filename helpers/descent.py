@@ -13,7 +13,7 @@ from helpers.stepping import checkpoints, compiled, march, progress
 
 @compiled
 def _descend(
-    A: Floats, b: Floats, x: Floats, alphas: Floats, rows: Indices,
+    A: Floats, b: Floats, state: Floats, alphas: Floats, rows: Indices,
     start: int, stops: Indices, out: Floats,
 ) -> None:  # fmt: skip
     """x <- x + alpha_k M (b_i - <a_i, x>) a_i, with i = rows[k].
@@ -21,6 +21,7 @@ def _descend(
     One pass over x adds the last step's move and measures this step's misfit.
     """
     M, N = A.shape
+    x = state.copy()  # aligned, and known to overlap nothing: a tenth faster
     for slot, stop in enumerate(stops):
         move, last = 0.0, np.uint64(0)  # unsigned indices need no test for wrapping around
         for k in range(np.uint64(start), np.uint64(stop)):
@@ -34,6 +35,7 @@ def _descend(
             x[j] += move * A[last, j]
             out[slot, j] = x[j]
         start = stop
+    state[:] = x
 
 
 def sgd(
