@@ -11,7 +11,7 @@ from sphinx.application import Sphinx
 from sphinx.config import Config
 
 from helpers.site.results import add_anchors, fill_index
-from helpers.site.typography import attach_punctuation, title_proofs
+from helpers.site.typography import attach_punctuation, drop_font_preloads, title_proofs
 from helpers.stepping import BUILD_VARIABLE
 
 HERE = Path(__file__).parent
@@ -50,6 +50,7 @@ def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("doctree-read", add_anchors)
     app.connect("doctree-read", title_proofs)
     app.connect("doctree-resolved", attach_punctuation)
+    app.connect("build-finished", drop_font_preloads)
     app.add_css_file("book.css", priority=900)
     app.add_js_file("explorer.js")
     return {"parallel_read_safe": True}

@@ -3,10 +3,9 @@
 import argparse
 import os
 import shutil
-import subprocess
-import sys
-import sysconfig
 from pathlib import Path
+
+from jupyter_book.cli.main import main as jupyter_book
 
 
 def copy_sources(folder: Path) -> None:
@@ -21,7 +20,22 @@ def copy_sources(folder: Path) -> None:
         shutil.copy(sources / name, folder)
 
 
-def main() -> int:
+def build(folder: Path, options: list[str]) -> None:
+    """Build the site. A warning or a broken reference raises an error."""
+    strict = ["--warningiserror", "--nitpick", "--keep-going", "--all"]
+    jupyter_book(["build", str(folder), *strict, *options], standalone_mode=False)
+    print(f"Open {folder / '_build' / 'html' / 'index.html'}")
+
+
+def lab(folder: Path, options: list[str]) -> None:
+    """Serve the notebooks until JupyterLab is shut down."""
+    from jupyterlab.labapp import LabApp  # slow to import, and a build does not need it
+
+    os.chdir(folder)
+    LabApp.launch_instance(["--LabApp.default_url=/lab/tree/book/intro.ipynb", *options])
+
+
+def main() -> None:
     parser = argparse.ArgumentParser(prog="sgd-book", description="Build or run How SGD Converges.")
     parser.add_argument(
         "action", choices=["build", "lab"], help="make the site, or open JupyterLab"
@@ -35,21 +49,8 @@ def main() -> int:
     copy_sources(folder)
     if not (folder / "_toc.yml").exists():
         parser.error(f"{folder} holds other files and no _toc.yml: name a new or empty folder")
-    command = {
-        "build": ["jupyter-book", "build", ".", "-W", "-n", "--keep-going", "--all"],
-        "lab": ["jupyter-lab", "--LabApp.default_url=/lab/tree/book/intro.ipynb"],
-    }[arguments.action]
-    # This environment's programs come first, whether or not it has been activated.
-    os.environ["PATH"] = sysconfig.get_path("scripts") + os.pathsep + os.environ.get("PATH", "")
-    command += arguments.options
-    if arguments.action == "lab":  # JupyterLab takes over, so that Ctrl-C is its own to handle
-        os.chdir(folder)
-        os.execvp(command[0], command)
-    status = subprocess.call(command, cwd=folder)
-    if status == 0:
-        print(f"Open {folder / '_build' / 'html' / 'index.html'}")
-    return status
+    {"build": build, "lab": lab}[arguments.action](folder, arguments.options)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

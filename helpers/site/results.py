@@ -1,10 +1,10 @@
 """Link targets for tagged cells, and the Index of results that is made from their tags."""
 
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
-import nbformat
 from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.errors import ExtensionError
@@ -54,9 +54,9 @@ def _tagged_results(app: Sphinx) -> Iterator[tuple[str, dict[str, str]]]:
         if not path.exists():
             continue
         described: dict[str, dict[str, str]] = {}
-        for cell in nbformat.read(path, as_version=4).cells:
-            described |= cell.metadata.get("results", {})
-            for tag in cell.metadata.get("tags", []):
+        for cell in json.loads(path.read_bytes())["cells"]:
+            described |= cell["metadata"].get("results", {})
+            for tag in cell["metadata"].get("tags", []):
                 if tag.startswith("checks-"):
                     name = tag.removeprefix("checks-")
                     if name not in described:

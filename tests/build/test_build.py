@@ -64,13 +64,16 @@ def test_only_edits_to_code_or_helpers_execute_again(build, tmp_path):
 
 
 def test_the_index_links_to_the_derivation_and_the_check(build, tmp_path):
+    (tmp_path / "_toc.yml").write_text("format: jb-book\nroot: index\nchapters:\n- file: page\n")
+    (tmp_path / "index.md").write_text("# Index\n\n% results: part\n")
     result = build(
-        "% results: part\n\n(sec-sums)=\n## Sums",
+        "(sec-sums)=\n## Sums",
         tags=["checks-part-lemma-1.2"],
         results={"part-lemma-1.2": {"title": "Sums add", "derivation": "sec-sums"}},
     )
     assert result.returncode == 0, result.stdout
+    index = (tmp_path / "_build/html/index.html").read_text(encoding="utf-8")
     page = (tmp_path / "_build/html/page.html").read_text(encoding="utf-8")
-    assert "<strong>Lemma 1.2.</strong> Sums add" in page
+    assert "<strong>Lemma 1.2.</strong> Sums add" in index
     for anchor in ("sec-sums", "checks-part-lemma-1-2"):
-        assert f'href="#{anchor}"' in page and f'id="{anchor}"' in page
+        assert f'href="page.html#{anchor}"' in index and f'id="{anchor}"' in page
