@@ -93,7 +93,7 @@ def _painter(draw: Callable[..., Figure], grid: Controls) -> Frame:
 
 def _data_url(image: Image.Image) -> str:
     # A small palette, stored without loss, is a sixth of the size of a PNG.
-    palette, encoded = image.convert("RGB").quantize(96, Image.Quantize.MAXCOVERAGE), io.BytesIO()
+    palette, encoded = image.convert("RGB").quantize(192, Image.Quantize.MAXCOVERAGE), io.BytesIO()
     palette.save(encoded, "WEBP", lossless=True, method=1, quality=30)
     return "data:image/webp;base64," + base64.b64encode(encoded.getvalue()).decode()
 

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg, eigsh
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from helpers.inputs import Floats, number
 from helpers.least_squares import LeastSquares

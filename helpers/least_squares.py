@@ -86,7 +86,7 @@ class LeastSquares:
 
     @cached_property
     def rotated_rows(self) -> Floats:
-        """``A @ V``: the rows of A in the basis of singular vectors."""
+        """The rows of A in the basis of singular vectors, ``A @ V``."""
         rows = self.A @ self.V
         rows.flags.writeable = False
         return rows

@@ -135,7 +135,8 @@ def forecast(
     A positive `stride`, at most 0.1, merges consecutive steps while together they change the
     error by less than that share. A stride of 0.02 adds an error well below 1%.
 
-    >>> mean, mean_square = forecast(LeastSquares([[1], [1]], [2, 4]), [0], [0.25], at=[1])
+    >>> problem = LeastSquares([[1], [1]], [2, 4])
+    >>> mean, mean_square = forecast(problem, [0], [0.25], at=[1])
     >>> mean
     array([[-1.5]])
     """

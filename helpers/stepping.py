@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from helpers.inputs import Floats, Indices, indices, require_room
 
@@ -20,6 +20,7 @@ compiled = njit(cache=True, fastmath={"reassoc", "contract"})
 
 def progress(label: str, total: int | None = None, unit: str = "step") -> tqdm:
     """A progress bar that appears once a call has taken a second, but never on the site."""
+    # Plain text: a widget for each of thousands of short calls floods JupyterLab, and stalls it.
     quiet = BUILD_VARIABLE in os.environ
     return tqdm(desc=label, total=total, unit=unit, delay=1, leave=False, disable=quiet)
 

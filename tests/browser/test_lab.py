@@ -34,23 +34,25 @@ def lab_url(tmp_path):
             assert server.poll() is None and time.monotonic() < deadline, "JupyterLab did not start"
             time.sleep(0.2)
         address = json.loads(next(runtime.glob("jpserver-*.json")).read_text())["url"]
-        yield f"{address}lab/tree/book/components/gradient-descent.ipynb?token={token}"
+        yield f"{address}lab/tree/book/components/fixed-step.ipynb?token={token}"
     finally:
         server.terminate()
         server.wait()
 
 
-def test_theorems_render_and_a_slider_redraws(browser, lab_url):
-    page = browser.new_page(viewport={"width": 1300, "height": 2600})
+def test_every_cell_runs_theorems_render_and_a_slider_redraws(browser, lab_url):
+    page = browser.new_page(viewport={"width": 1300, "height": 4000})
     page.set_default_timeout(120_000)
     page.goto(lab_url)
     page.get_by_text("| Idle").wait_for()
     page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
+    page.wait_for_function("""() => [...jupyterapp.shell.currentWidget.content.model.cells]
+        .every((cell) => cell.type !== "code" || cell.executionCount)""")
     slider, image = page.locator(".noUi-handle"), page.locator(".widget-html img")
     before = image.get_attribute("src")
     slider.press("ArrowRight")
     expect(image).not_to_have_attribute("src", before, timeout=120_000)
 
-    theorem = page.locator(".jp-MarkdownCell [id='thm-gradient']")
-    expect(theorem).to_contain_text("The gradient of least squares")
+    theorem = page.locator(".jp-MarkdownCell [id='thm-fixed-mean']")
+    expect(theorem).to_contain_text("The mean under a fixed step")
     expect(theorem.locator(".katex").first).to_be_attached()
