@@ -28,7 +28,7 @@ def test_notebooks_have_no_outputs(code_cells):
 def test_every_check_and_counterexample_asserts(code_cells):
     for cell in code_cells:
         if any(tag.startswith(("checks-", "counter")) for tag in cell.metadata.get("tags", [])):
-            assert re.search(r"^\s*(assert |np\.testing\.assert_)", cell.source, re.MULTILINE)
+            assert re.search(r"^\s*(assert |[\w.]*assert_\w+\()", cell.source, re.MULTILINE)
 
 
 def test_every_counterexample_is_on_the_list_of_departures(code_cells):
