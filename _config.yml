@@ -48,6 +48,3 @@ sphinx:
     nb_merge_streams: true
     nb_ipywidgets_js: {}  # by default, scripts from a CDN
     html_context: {default_mode: auto}
-    html_theme_options:
-      navigation_with_keys: false  # the arrow keys move sliders
-      use_download_button: true

@@ -102,6 +102,10 @@ def test_the_menu_opens(page):
     page.mouse.click(WIDTH - 5, 400)
 
 
+def test_mathjax_is_credited(page):
+    expect(page.locator(".bd-footer-content")).to_contain_text("MathJax (Apache License 2.0)")
+
+
 def test_the_page_is_light(page):
     images = page.locator("article img:not([src^='data:'])").evaluate_all(
         "images => images.map(image => image.getAttribute('src'))"
