@@ -20,7 +20,7 @@ HERE = Path(__file__).parent
 def _prepare_execution(app: Sphinx, config: Config) -> None:
     """Name the cache of outputs after the helpers: jupyter-cache looks only at the cells."""
     os.environ[BUILD_VARIABLE] = "1"
-    # Most matrices here are small. On a busy machine, threads made one chapter 5 times slower.
+    # Most matrices here are small. On a busy machine, threads would only wait for each other.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sources = b"".join(path.read_bytes() for path in sorted(HERE.parent.glob("*.py")))
     cache = Path(app.outdir).parent / "executed" / hashlib.sha256(sources).hexdigest()[:16]
