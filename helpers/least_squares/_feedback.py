@@ -1,8 +1,9 @@
 """The symmetric M x M operator Q: how the mean square misfit of one row feeds that of another."""
 
+from warnings import catch_warnings
+
 import numpy as np
-from scipy.linalg import eigh_tridiagonal
-from scipy.sparse.linalg import LinearOperator
+from scipy.sparse.linalg import LinearOperator, lobpcg
 from tqdm import tqdm
 
 from helpers._inputs import Floats, require_at_most
@@ -29,25 +30,15 @@ class Feedback:
         noise = self.rows.T @ (squares.reshape(-1, 1) * self.rows)
         return step * self.M / (self.friction + step * self.curvature) * noise
 
-    def operator(self, step: float) -> LinearOperator:
-        def apply(squares: Floats) -> Floats:
-            return np.vecdot(self.rows @ self.second_moment(step, squares), self.rows)
+    def misfits(self, step: float, squares: Floats) -> Floats:
+        """Q times `squares`: the mean square misfits that they give rise to."""
+        return np.vecdot(self.rows @ self.second_moment(step, squares), self.rows)
 
-        return LinearOperator((self.M, self.M), apply, dtype=float)
-
-    def gain(self, step: float) -> float:
-        """Q's top eigenvalue, by Lanczos. Restarted solvers never settle on it in a cluster."""
-        # The top eigenvector is a list of mean squares, so a positive start cannot miss it.
-        Q, v, previous = self.operator(step), np.full(self.M, self.M**-0.5), np.zeros(self.M)
-        diagonal, beside, tops = [], [0.0], list[float]()
-        while True:
-            w, k = Q @ v - beside[-1] * previous, len(tops)
-            diagonal.append(w @ v)
-            w -= diagonal[-1] * v
-            (top,), ritz = eigh_tridiagonal(diagonal, beside[1:], select="i", select_range=(k, k))
-            tops.append(top)
-            beside.append(float(np.linalg.norm(w)))
-            level = k >= 100 and top - tops[k // 2] < (1e-10 if k < 1000 else 1e-6) * top
-            if level or beside[-1] * abs(ritz[-1, 0]) <= 1e-10 * top:
-                return float(top)
-            v, previous = w / beside[-1], v
+    def top(self, step: float) -> tuple[float, Floats]:
+        """Q's top eigenvalue, the gain, and its eigenvector."""
+        # That is a list of mean squares, so a positive start cannot miss it.
+        Q = LinearOperator((self.M, self.M), lambda w: self.misfits(step, w), dtype=float)
+        start = np.ones((self.M, 1))
+        with catch_warnings(action="ignore"):  # in a cluster the value settles, if not the vector
+            gain, w = lobpcg(Q, start, tol=1e-7 * np.mean(Q @ start), maxiter=2000)
+        return float(gain[0]), w[:, 0]

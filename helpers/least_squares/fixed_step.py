@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.sparse.linalg import LinearOperator, cg, eigsh
+from scipy.sparse.linalg import LinearOperator, cg
 
 from helpers._inputs import Floats, batch_and_momentum, number
 from helpers._stepping import progress
@@ -18,13 +18,13 @@ def stability_threshold(problem: LeastSquares, batch: int = 1, momentum: float =
     known = vars(problem).setdefault("_thresholds", {})  # `noise_floor` asks at every step size
     if method not in known:
         with progress("threshold", unit="product") as bar:
-            gain, ceiling = cache(Feedback(problem, *method, bar).gain), 2 * (1 + method[1])
+            top, ceiling = cache(Feedback(problem, *method, bar).top), 2 * (1 + method[1])
             if method == (1, 0):  # then the gain is proportional to the step
-                step = 1 / gain(1)
-            elif gain(ceiling) <= 1:  # no noise: the threshold is that of gradient descent
+                step = 1 / top(1)[0]
+            elif top(ceiling)[0] <= 1:  # no noise: the threshold is that of gradient descent
                 step = ceiling
             else:
-                step = brentq(lambda step: gain(step) - 1, 0, ceiling, xtol=1e-300, rtol=1e-11)
+                step = brentq(lambda step: top(step)[0] - 1, 0, ceiling, xtol=1e-300, rtol=1e-11)
         known[method] = float(step / problem.eigenvalues[0])
     return known[method]
 
@@ -32,11 +32,8 @@ def stability_threshold(problem: LeastSquares, batch: int = 1, momentum: float =
 def critical_rows(problem: LeastSquares, batch: int = 1, momentum: float = 0) -> Floats:
     """Each row's share in setting the threshold: the squared top eigenvector of Q there."""
     step = stability_threshold(problem, batch, momentum) * problem.eigenvalues[0]
-    if len(problem.A) == 1:
-        return np.ones(1)
     with progress("critical rows", unit="product") as bar:
-        Q = Feedback(problem, batch, momentum, bar).operator(step)
-        return eigsh(Q, k=1, which="LA", v0=np.ones(len(problem.A)), tol=1e-4)[1][:, 0] ** 2
+        return Feedback(problem, batch, momentum, bar).top(step)[1] ** 2
 
 
 def noise_floor(problem: LeastSquares, alpha: float, batch: int = 1, momentum: float = 0) -> Floats:
@@ -50,11 +47,10 @@ def noise_floor(problem: LeastSquares, alpha: float, batch: int = 1, momentum: f
             raise ValueError(f"alpha = {alpha:g} is past the stability threshold {threshold:g}")
     step, size = alpha * problem.eigenvalues[0], np.abs(problem.residual).max() or 1.0
     with progress("noise floor", unit="product") as bar:
-        feedback = Feedback(problem, *method, bar)
-        Q = feedback.operator(step)
-        system = LinearOperator((M, M), lambda w: w - Q @ w, dtype=float)
+        Q = Feedback(problem, *method, bar)
+        system = LinearOperator((M, M), lambda w: w - Q.misfits(step, w), dtype=float)
         squares, failed = cg(system, (problem.residual / size) ** 2, rtol=1e-12, maxiter=2000)
-        floor = feedback.second_moment(step, squares).diagonal()
+        floor = Q.second_moment(step, squares).diagonal()
     if failed:
         raise ValueError(f"no convergence: alpha = {alpha:g} is too near the stability threshold")
     return floor * (size / problem.singular_values[0]) ** 2
