@@ -156,7 +156,7 @@ def test_every_row_is_equally_likely_in_every_place(ordering, rng):
 
 
 def test_a_long_shuffle_is_a_permutation_and_mixes():
-    n = 10**6  # long enough for some random words to be rejected
+    n = 10**6
     order = visit_order("reshuffle", n, n, 0)
     assert_array_equal(np.sort(order), np.arange(n))
     assert abs(np.corrcoef(order, np.arange(n))[0, 1]) < 4 / n**0.5
