@@ -1,7 +1,6 @@
 """What makes Part I's methods fast, and blind to units."""
 
 import numpy as np
-from numpy.linalg import norm
 
 from helpers._inputs import Floats, Indices
 
@@ -17,23 +16,11 @@ def balance(X: Floats) -> Indices:
     return (np.rint(rows) + np.rint(columns)).astype(np.int64)
 
 
-def norm_estimate(matrix: Floats) -> float:
-    """The 2-norm, from below, by the power method."""
-    v = np.random.default_rng(0).standard_normal(len(matrix))
-    for _ in range(8):
-        v = (matrix @ (v / (norm(v) or 1.0))) @ matrix
-    return float(np.sqrt(norm(v)))
-
-
 def block_increment(X: Floats, W: Floats, block: Indices) -> Floats:
-    """The sum of the block's rank-one steps ``outer(r_j, z_j @ W_j)``."""
-    Z = X[:, block].T @ W.T  # row j becomes z_j
-    R = np.empty_like(Z)
-    for j, column in enumerate(block):
-        R[j] = -Z[j]
-        R[j, column] += 1
-        Z[j + 1 :] += np.outer(Z[j + 1 :] @ Z[j], R[j])
-    Y, overlaps = Z @ W, Z @ R.T  # row j of Y becomes z_j @ W_j
-    for j in range(1, len(block)):
-        Y[j] += overlaps[j, :j] @ Y[:j]
-    return R.T @ Y
+    """What steps on these columns add to W. Together they multiply it by I + R^T T."""
+    R, T = np.zeros((2, len(block), len(W)))
+    for j, z in enumerate(X[:, block].T @ W.T):
+        z += T[:j] @ z @ R[:j]  # the effect of the block's earlier steps
+        R[j], T[j] = -z, z + R[:j] @ z @ T[:j]
+        R[j, block[j]] += 1
+    return R.T @ (T @ W)

@@ -3,11 +3,12 @@
 import numpy as np
 from numpy.linalg import norm
 from numpy.typing import ArrayLike
+from scipy.linalg.interpolative import estimate_spectral_norm
 
 from helpers._inputs import Floats, matrix, require_at_most
 from helpers._products import accurate_residual
 from helpers._stepping import progress
-from helpers.inversion._speed import balance, norm_estimate
+from helpers.inversion._speed import balance
 
 
 def invert(X: ArrayLike) -> Floats:
@@ -37,15 +38,15 @@ def invert(X: ArrayLike) -> Floats:
 def _climb(X: Floats) -> Floats:
     """The rescaled iteration (thm-rescaled) from a multiple of X^T, until the residual is small."""
     W, identity = X.T / min(norm(X) ** 2, norm(X, 1) * norm(X, np.inf)), np.eye(len(X))
-    size = norm_estimate(X)
+    size = estimate_spectral_norm(X, its=8, rng=0)  # from below, by the power method
     for _ in progress("invert", "step", range(200)):  # a condition number of 1e13 needs about 160
-        if not size * norm_estimate(W) < 1e14:  # rounding could pass for a small residual
-            break
+        if not size * estimate_spectral_norm(W, its=8, rng=0) < 1e14:
+            break  # rounding could pass for a small residual
         R = identity - (Z := W @ X)
         if norm(R) < 0.1:
             return W
         # The spectrum of WX is in [low, 1], and beta sends both ends to the same value.
-        low = 1 - norm_estimate(R)
+        low = 1 - estimate_spectral_norm(R, its=8, rng=0)
         a = 1 + low + low**2
         beta = min(1.5, (1 + low + np.sqrt((1 + low) ** 2 + 4 * a)) / (2 * a))
         W = beta * (W + ((identity - beta * Z) @ (beta * Z).T) @ W)  # W^T W would square kappa
