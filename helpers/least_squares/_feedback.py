@@ -1,44 +1,50 @@
-"""The symmetric M x M operator Q: how the mean square misfit of one row feeds that of another."""
+"""The loop from the error's second moment S to the rows' misfits, to the noise, and back to S."""
 
 from warnings import catch_warnings
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, lobpcg
-from tqdm import tqdm
 
 from helpers._inputs import Floats, require_at_most
+from helpers._stepping import progress
 from helpers.least_squares.problem import LeastSquares
 
 
 class Feedback:
-    """Applies Q in O(MN) memory, and never forms it. Its `step` is alpha times lambda_1."""
+    """S settles where ``(friction / step + curvature) * S`` is the noise. A step is alpha lam_1."""
 
-    def __init__(self, problem: LeastSquares, batch: int, momentum: float, bar: tqdm) -> None:
-        self.M, self.bar, self.spent = len(problem.A), bar, 0
-        self.work = self.M * (problem.rank + 8) ** 2
-        require_at_most("M (N + 8)^2", self.work, 2e11)  # which leaves time for 60 products
+    def __init__(self, problem: LeastSquares, batch: int, momentum: float) -> None:
+        self.M, self.work = len(problem.A), len(problem.A) * (problem.rank + 8) ** 2
+        require_at_most("M (N + 8)^2", self.work, 2e11)  # which leaves time for 60 trips
+        self.spent, self.bar = 0, progress("feedback", unit="trip")
         self.rows, _, lam, _ = problem.rescaled
         self.friction = batch * (1 - momentum) * np.add.outer(lam, lam)
         self.curvature = batch * momentum / (1 - momentum**2) * np.subtract.outer(lam, lam) ** 2
         self.curvature += (1 - batch * (1 - momentum) / (1 + momentum)) * np.outer(lam, lam)
 
-    def second_moment(self, step: float, squares: Floats) -> Floats:
-        """The settled second moment of the error, if the rows had these mean square misfits."""
+    def misfits(self, S: Floats) -> Floats:
+        """What an error of second moment S adds to each row's mean square misfit."""
+        return np.vecdot(self.rows @ S, self.rows)
+
+    def noise(self, squares: Floats) -> Floats:
+        """The second moment of one row's pull, if the rows have these mean square misfits."""
         self.spent += self.work
         require_at_most("the work without converging", self.spent, 12e12, "; use fewer rows")
         self.bar.update()
-        noise = self.rows.T @ (squares.reshape(-1, 1) * self.rows)
-        return step * self.M / (self.friction + step * self.curvature) * noise
+        return self.M * (self.rows.T @ (squares.reshape(-1, 1) * self.rows))
 
-    def misfits(self, step: float, squares: Floats) -> Floats:
-        """Q times `squares`: the mean square misfits that they give rise to."""
-        return np.vecdot(self.rows @ self.second_moment(step, squares), self.rows)
+    def critical(self) -> tuple[float, Floats]:
+        """The least step at which some S keeps itself going, and that S's misfits."""
+        N, scale = len(self.friction), self.friction**-0.5
 
-    def top(self, step: float) -> tuple[float, Floats]:
-        """Q's top eigenvalue, the gain, and its eigenvector."""
-        # That is a list of mean squares, so a positive start cannot miss it.
-        Q = LinearOperator((self.M, self.M), lambda w: self.misfits(step, w), dtype=float)
-        start = np.ones((self.M, 1))
-        with catch_warnings(action="ignore"):  # in a cluster the value settles, if not the vector
-            gain, w = lobpcg(Q, start, tol=1e-7 * np.mean(Q @ start), maxiter=2000)
-        return float(gain[0]), w[:, 0]
+        def balance(v: Floats) -> Floats:  # symmetric, and 1 / step is its top eigenvalue
+            S = scale * v.reshape(N, N)
+            return scale * (self.noise(self.misfits(S)) - self.curvature * S)
+
+        K, start = LinearOperator((N**2, N**2), balance, dtype=float), np.eye(N).reshape(-1, 1)
+        size = np.linalg.norm(K @ start) / N**0.5 + 0.5  # which keeps the preconditioner positive
+        diagonal = (size + self.curvature / self.friction).reshape(-1, 1)
+        # The solver warns of a cluster, where the vector does not settle. The value does.
+        with self.bar, catch_warnings(action="ignore"):
+            top, v = lobpcg(K, start, M=lambda v: v / diagonal, tol=1e-7 * size, maxiter=2000)
+        return 1 / top[0], self.misfits(scale * v.reshape(N, N))
