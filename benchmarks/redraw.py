@@ -17,6 +17,7 @@ import nbformat
 import numpy as np
 
 import helpers
+from helpers.figures.explorer import _position
 from helpers.figures.frames import Painter
 from helpers.site.results import pages
 
@@ -25,18 +26,20 @@ times: list[tuple[float, float]] = []
 
 def drag(draw: Callable[..., Any], alt: str, initial: Any = None, **controls: Any) -> None:
     """Move the longest control through its stops, each for the first time."""
-    painter, longest = Painter(draw), max(controls, key=lambda name: len(controls[name]))
-    start = {name: next(iter(values)) for name, values in controls.items()} | (initial or {})
-    painter(start)
+    grid = {name: helpers.Control(values) for name, values in controls.items()}
+    painter, longest = Painter(draw, grid), max(grid, key=lambda name: len(grid[name]))
+    start = dict.fromkeys(grid, 0)
+    start |= {name: _position(name, value, grid[name]) for name, value in (initial or {}).items()}
+    painter(start.values())
     ours, whole = [], 0
-    for value in controls[longest]:
+    for position in range(len(grid[longest])):
         began = time.process_time()
-        whole += len(painter(start | {longest: value})) == 1
+        whole += len(painter((start | {longest: position}).values())) == 1
         ours.append(time.process_time() - began)
     if whole:
         print(f"{whole} frames are drawn whole in: {alt}", file=sys.stderr)
     began = time.process_time()
-    painter.figure(start).savefig(io.BytesIO(), format="png", dpi=150)
+    painter.figure(start.values()).savefig(io.BytesIO(), format="png", dpi=150)
     times.append((float(np.median(ours)), time.process_time() - began))
 
 

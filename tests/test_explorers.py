@@ -7,14 +7,15 @@ import re
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+from ipywidgets import ToggleButtons
 from nbclient import execute
 from nbconvert import LatexExporter
 from nbformat.v4 import new_code_cell, new_notebook
 
 from helpers import Control, explore, figure, round_stops, use_style
 from helpers.figures import explorer, live
+from helpers.figures.explorer import BUILD_VARIABLE
 from helpers.figures.frames import Painter
-from helpers.figures.svg import BUILD_VARIABLE
 
 
 @pytest.fixture(autouse=True)
@@ -31,7 +32,7 @@ def shown(monkeypatch):
 
 @pytest.fixture
 def on_site(shown, monkeypatch):
-    monkeypatch.setenv(BUILD_VARIABLE, "1")
+    monkeypatch.setenv(BUILD_VARIABLE, "[]")
     return shown
 
 
@@ -70,6 +71,12 @@ def test_the_site_gets_every_frame_and_starts_on_the_initial_one(on_site):
 def live_parts(shown):
     *rows, picture, request, _ = shown[0].children
     return [row.children[-1].children[0] for row in rows], picture, request
+
+
+def test_many_words_are_buttons_too(shown):
+    explore(draw, alt="A line", slope=[1], style=list("abcdef"))
+    (_, words), _, _ = live_parts(shown)
+    assert isinstance(words, ToggleButtons) and words.options == tuple("abcdef")
 
 
 def test_a_traceback_stands_in_for_its_frame_only(shown):
@@ -119,8 +126,8 @@ def test_captions_tell_the_values_apart(values, captions):
 def test_a_link_names_a_number_in_any_way_and_a_word_exactly():
     numbers, words = Control([2e-5, 3000, 10**5]), Control(["a,b", "ab", "1"])
     texts = ["0.00002", "3,000", "3000", "1e 05", "7", "many"]
-    assert [numbers.position(text) for text in texts] == [0, 1, 1, 2, None, None]
-    assert [words.position(text) for text in ["a,b", "ab", "1.0"]] == [0, 1, None]
+    assert [numbers.position(text, None) for text in texts] == [0, 1, 1, 2, None, None]
+    assert [words.position(text, None) for text in ["a,b", "ab", "1.0"]] == [0, 1, None]
 
 
 def test_an_export_to_latex_keeps_figures_and_explorers(monkeypatch):
@@ -137,8 +144,8 @@ def test_an_export_to_latex_keeps_figures_and_explorers(monkeypatch):
 
 
 def test_frames_that_differ_only_in_data_share_their_background():
-    painter = Painter(draw)
-    assert painter({"slope": 1})[0] is painter({"slope": 2})[0]
+    painter = Painter(draw, {"slope": Control([1, 2])})
+    assert painter([0])[0] is painter([1])[0]
 
 
 def test_stops_are_round_and_many():

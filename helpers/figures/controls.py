@@ -35,10 +35,8 @@ class Control:
         return all(isinstance(value, Real) and not isinstance(value, bool) for value in self)
 
     @property
-    def kind(self) -> str:
-        if len(self) <= 4 and not self.play:
-            return "buttons"
-        return "slider" if self.numeric or self.play else "menu"
+    def is_slider(self) -> bool:
+        return self.play or (self.numeric and len(self) > 4)
 
     @property
     def captions(self) -> list[str]:
@@ -50,21 +48,20 @@ class Control:
             str(value) if self.numeric else f"{at}: {value}" for at, value in enumerate(self, 1)
         ]
 
-    def position(self, text: str) -> int | None:
-        """The stop that a link means by `text`. A number may be written in any way."""
+    def position(self, text: str, default: int) -> int:
+        """The stop that a link means by `text`, if any. A number may be written in any way."""
         read = _number if self.numeric else str
         with suppress(ValueError):
             return [read(caption) for caption in self.captions].index(read(text))
-        return None
+        return default
 
     @property
     def mark(self) -> float | None:
         """How far along the slider the threshold lies, in percent, if it lies on it."""
-        stops = sorted(self) if self.threshold is not None else []
-        if self.threshold is None or not stops[0] <= self.threshold <= stops[-1]:
+        if self.threshold is None or not min(self) <= self.threshold <= max(self):
             return None
         places = np.argsort(list(self)) * 100 / max(len(self) - 1, 1)
-        return round(float(np.interp(self.threshold, stops, places)), 1)
+        return round(float(np.interp(self.threshold, sorted(self), places)), 1)
 
 
 def _number(text: str) -> float:

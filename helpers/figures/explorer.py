@@ -8,7 +8,6 @@ from collections.abc import Callable, Collection, Mapping, Sized
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from IPython.display import display
 from matplotlib.figure import Figure
 
@@ -16,8 +15,9 @@ from helpers.figures.controls import Control
 from helpers.figures.frames import Painter
 from helpers.figures.live import show_live
 from helpers.figures.prerendered import markup
-from helpers.figures.svg import BUILD_VARIABLE, LINKS_VARIABLE, printable
+from helpers.figures.svg import printable
 
+BUILD_VARIABLE = "SGD_BOOK_BUILD"  # set by the site's build: the links to print, in JSON
 MAX_FRAMES = 2000  # half a minute of a build, and about what a page of 2 MB holds
 
 
@@ -30,11 +30,11 @@ def explore(
 ) -> None:
     """Show the figure ``draw(**settings)``, with one control for each further keyword.
 
-    A control is a finite sequence, or a `Control`. Up to four values make a row of buttons, more
-    numbers a slider, and anything else a menu. It starts at its value in `initial`, or else at
-    its first. `alt` describes the figure to those who cannot see it. The site holds a frame for
-    every combination, so more than 2,000 are refused. In a kernel, `draw` sees the notebook's
-    names as they were when `explore` was called.
+    A control is a finite sequence, or a `Control`. More than four numbers make a slider, and
+    anything else a row of buttons. It starts at its value in `initial`, or else at its first.
+    `alt` describes the figure to those who cannot see it. The site holds a frame for every
+    combination, so more than 2,000 are refused. In a kernel, `draw` sees the notebook's names as
+    they were when `explore` was called.
     """
     if not alt.strip():
         raise ValueError("alt must describe the figure")
@@ -47,28 +47,20 @@ def explore(
     start = dict.fromkeys(grid, 0)
     for name, value in (initial or {}).items():
         start[name] = _position(name, value, grid.get(name, Control([])))
-    painter, offered = Painter(draw), {name: list(control) for name, control in grid.items()}
-
-    def settings(positions: Collection[int]) -> dict[str, Any]:
-        return {name: offered[name][at] for name, at in zip(grid, positions, strict=True)}
-
-    def frame(positions: Collection[int]) -> list[str]:
-        return painter(settings(positions))
-
-    paper = printable(painter.figure(settings(start.values())))
+    painter = Painter(draw, grid)
+    paper = printable(painter.figure(start.values()))
     if BUILD_VARIABLE in os.environ:
-        links = json.loads(os.environ.get(LINKS_VARIABLE, "[]"))
-        own = [link for link in links if link.keys() <= grid.keys()]
-        stops = [start | {name: grid[name].position(link[name]) for name in link} for link in own]
-        found: Any = [list(stop.values()) for stop in stops if None not in stop.values()]
-        panels = [(at, printable(painter.figure(settings(at)))) for at in found]
+        links, panels = json.loads(os.environ[BUILD_VARIABLE]), []
+        for link in (link for link in links if link.keys() <= grid.keys()):
+            at = [grid[name].position(link.get(name, ""), start[name]) for name in grid]
+            panels.append((at, printable(painter.figure(at))))
         labels = [control.label for control in grid.values()]
         about = {"labels": labels, "start": start, "links": links, "panels": panels}
-        bundle = {"text/html": markup(frame, alt, grid, start), **paper}
+        bundle = {"text/html": markup(painter, alt, start), **paper}
         display(bundle, raw=True, metadata={"explorer": about})
     else:
         names = getattr(draw, "__globals__", vars(sys.modules["__main__"]))
-        display({"text/html": show_live(frame, alt, grid, start, names), **paper}, raw=True)
+        display({"text/html": show_live(painter, alt, start, names), **paper}, raw=True)
 
 
 def _as_control(name: str, given: Collection[Any] | Control) -> Control:
@@ -81,6 +73,6 @@ def _as_control(name: str, given: Collection[Any] | Control) -> Control:
 def _position(name: str, value: Any, control: Control) -> int:
     numbers = control.numeric and Control([value]).numeric
     for position, offered in enumerate(control):
-        if np.isclose(offered, value, rtol=1e-12, atol=0) if numbers else offered == value:
+        if math.isclose(offered, value, rel_tol=1e-12) if numbers else offered == value:
             return position
     raise ValueError(f"initial sets {name} to {value!r}, which no control offers")

@@ -1,35 +1,33 @@
 """An explorer's frames: the axes are drawn once if that is safe, and the data for each setting."""
 
 import gc
-import io
-from collections.abc import Callable
+import uuid
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 from unittest.mock import patch
 
 import matplotlib.pyplot as plt
-from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.figure import Figure
 from matplotlib.textpath import text_to_path
 
 from helpers.figures.background import background, fingerprint, layers, separable
-from helpers.figures.svg import DPI, fresh_ids, opened, themed
-
-_NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+from helpers.figures.controls import Control
+from helpers.figures.svg import Sheet, opened, themed
 
 
 class Painter:
-    """Turns settings into pieces of SVG which, with a closing tag, make ``draw(**settings)``."""
+    """Turns the controls' positions into pieces of SVG which, with a closing tag, make a frame."""
 
-    def __init__(self, draw: Callable[..., Figure]) -> None:
-        self._draw, self._ids = draw, fresh_ids()
+    def __init__(self, draw: Callable[..., Figure], grid: dict[str, Control]) -> None:
+        # Equal pieces must get equal ids, but only within one explorer: a page may hold several.
+        self._draw, self.grid, self._salt = draw, grid, uuid.uuid4().hex
         self._backgrounds: dict[str, tuple[str, list[Any]] | None] = {}
-        # Shared by the frames' renderers, these set each formula and measure each text only once.
-        measure = cache(text_to_path.get_text_width_height_descent)
-        self._typesetting = {"_text2path": text_to_path, "get_text_width_height_descent": measure}
+        self._measure = cache(text_to_path.get_text_width_height_descent)
 
-    def figure(self, settings: dict[str, Any]) -> Figure:
+    def figure(self, at: Iterable[int]) -> Figure:
         """The figure, withheld from pyplot so that no notebook shows it a second time."""
+        settings = {name: list(self.grid[name])[i] for name, i in zip(self.grid, at, strict=True)}
         before = set(plt.get_fignums())
         try:
             with patch.object(plt, "show", lambda *_, **__: None):
@@ -44,11 +42,11 @@ class Painter:
                 plt.close(number)
         return fig
 
-    def __call__(self, settings: dict[str, Any]) -> list[str]:
+    def __call__(self, at: Iterable[int]) -> list[str]:
         gc.disable()  # a figure is a mass of cycles: sweeping it once, when dead, saves a quarter
         try:
-            with plt.rc_context(self._ids):
-                return self._pieces(self.figure(settings))
+            with plt.rc_context({"svg.hashsalt": self._salt}):
+                return self._pieces(self.figure(at))
         finally:
             gc.enable()
 
@@ -57,22 +55,18 @@ class Painter:
         if not separable(fig):
             return [opened(fig)]
         fig.set_dpi(72)  # SVG counts in points
-        svg = io.StringIO()
-        renderer = RendererSVG(*fig.bbox.size, svg, image_dpi=DPI, metadata=_NO_METADATA)
-        vars(renderer).update(self._typesetting)
-        key = fingerprint(fig, renderer)
-        if key not in self._backgrounds:
+        if (key := fingerprint(fig, self._measure)) not in self._backgrounds:
             self._backgrounds[key] = background(fig)
         if (shared := self._backgrounds[key]) is None:
             return [opened(fig)]
-        behind, places = shared
+        (behind, places), sheet = shared, Sheet(fig, self._measure)
         for ax, place in zip(fig.axes, places, strict=True):
             ax.set_position(place)
             ax.apply_aspect()
             for artist in layers(ax):
-                svg.write("\0")
-                artist.draw(renderer)
-        svg.write("\0")
-        renderer.finalize()  # writes the clipping paths
-        pieces = themed(svg.getvalue().partition("\0")[2]).removesuffix("</svg>").split("\0")
+                sheet.svg.write("\0")
+                artist.draw(sheet)
+        sheet.svg.write("\0")
+        sheet.finalize()  # writes the clipping paths
+        pieces = themed(sheet.svg.getvalue().partition("\0")[2]).removesuffix("</svg>").split("\0")
         return [behind, *filter(str.strip, pieces)]

@@ -52,9 +52,8 @@ def note(ax: Axes, text: str, corner: str = "upper right") -> None:
 def note_exits(ax: Axes) -> None:
     """Name the labelled curves that leave the axes, or end in nan. Set the limits first."""
     exits: dict[str, list[str]] = {}
-    for line in ax.lines:
-        label = str(line.get_label())
-        if label and not label.startswith("_") and line.get_visible() and (way := _exit(ax, line)):
+    for line, label in zip(*ax.get_legend_handles_labels(), strict=True):
+        if isinstance(line, Line2D) and line.get_visible() and (way := _exit(ax, line)):
             exits.setdefault(way, []).append(label)
     for way, labels in exits.items():
         note(ax, f"{way}: {', '.join(dict.fromkeys(labels))}")

@@ -4,14 +4,10 @@ import base64
 import gzip
 import itertools
 import json
-import uuid
-from collections.abc import Callable, Collection
 from html import escape
 
 from helpers.figures.controls import Control
-from helpers.figures.svg import SCHEME
-
-Frame = Callable[[Collection[int]], list[str]]
+from helpers.figures.frames import Painter
 
 
 def picture(pieces: list[str], alt: str) -> str:
@@ -20,48 +16,39 @@ def picture(pieces: list[str], alt: str) -> str:
     )
 
 
-def markup(frame: Frame, alt: str, grid: dict[str, Control], start: dict[str, int]) -> str:
+def markup(paint: Painter, alt: str, start: dict[str, int]) -> str:
     pieces: dict[str, int] = {}
     frames = {
-        ",".join(map(str, at)): [pieces.setdefault(piece, len(pieces)) for piece in frame(at)]
-        for at in itertools.product(*(range(len(control)) for control in grid.values()))
+        ",".join(map(str, at)): [pieces.setdefault(piece, len(pieces)) for piece in paint(at)]
+        for at in itertools.product(*(range(len(control)) for control in paint.grid.values()))
     }
     packed = gzip.compress(json.dumps([list(pieces), frames], separators=(",", ":")).encode(), 6)
-    controls = "".join(_control(name, control, start[name]) for name, control in grid.items())
+    controls = "".join(_control(name, paint.grid[name], at) for name, at in start.items())
     return (
         '<div class="explorer tex2jax_ignore mathjax_ignore" role="group" aria-label="Explorer">'
-        f"{SCHEME}{controls}{picture(frame(start.values()), alt)}"
+        f"{controls}{picture(paint(start.values()), alt)}"
         f'<script type="application/gzip">{base64.b64encode(packed).decode()}</script></div>'
     )
 
 
 def _control(name: str, control: Control, position: int) -> str:
     label, captions = escape(control.label), [escape(caption) for caption in control.captions]
-    # A browser must not restore a control on reloading: the page holds the starting frame.
-    named = f'aria-label="{label}" autocomplete="off"'
-    if control.kind == "slider":
+    if control.is_slider:
         play = f'<button type="button" aria-label="Play {label}" aria-pressed="false"></button>'
         mark = f'<i style="--at:{control.mark}">threshold</i>' if control.mark is not None else ""
         field = (
-            f'{play * control.play}<span class="track"><input type="range" min="0" {named} '
+            f'{play * control.play}<span class="track"><input type="range" aria-label="{label}" '
             f'max="{len(control) - 1}" value="{position}">{mark}</span>'
             f"<output>{captions[position]}</output>"
         )
-    elif control.kind == "buttons":
-        group = uuid.uuid4().hex
+    else:
         buttons = "".join(
-            f'<label><input type="radio" name="{group}" value="{at}" autocomplete="off"'
+            f'<label><input type="radio" name="stop" value="{at}"'
             f"{' checked' * (at == position)}>{caption}</label>"
             for at, caption in enumerate(captions)
         )
         field = f'<span role="radiogroup" aria-label="{label}">{buttons}</span>'
-    else:
-        options = "".join(
-            f'<option value="{at}"{" selected" * (at == position)}>{caption}</option>'
-            for at, caption in enumerate(captions)
-        )
-        field = f"<select {named}>{options}</select>"
-    return (
-        f'<div class="control" data-name="{escape(name)}" '
-        f'data-captions="{escape(json.dumps(control.captions))}"><span>{label}</span>{field}</div>'
+    return (  # the page holds the starting frame, so a reload must not restore a control
+        f'<form class="control" method="dialog" autocomplete="off" data-name="{escape(name)}" '
+        f'data-captions="{escape(json.dumps(control.captions))}"><span>{label}</span>{field}</form>'
     )

@@ -1,39 +1,31 @@
-"""Figures as inline SVG whose every colour has a light and a dark form."""
+"""Figures as inline SVG whose every colour has a light and a dark form, for the page to choose."""
 
 import colorsys
 import io
 import re
-import uuid
 from functools import cache
 from typing import Any
-from unittest.mock import patch
 
-import matplotlib.pyplot as plt
+from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
+from matplotlib.textpath import text_to_path
 
-# The site's build sets this variable in its kernels.
-BUILD_VARIABLE = "SGD_BOOK_BUILD"
-LINKS_VARIABLE = "SGD_BOOK_LINKS"  # and this, for print: the settings that the page links, in JSON
 DPI = 200  # of the bitmaps within a figure
-# Not part of a frame: replacing a style sheet makes the browser restyle the whole page.
-SCHEME = (
-    "<style>.book-figure{color-scheme:light}@media screen{"
-    ":is([data-theme=dark],[data-jp-theme-light=false]) .book-figure{color-scheme:dark}}</style>"
-)
 
 
-def fresh_ids() -> dict[Any, str]:
-    """Settings for drawing one picture. All the pictures of a page share one space of ids."""
-    return {"svg.hashsalt": uuid.uuid4().hex}
+class Sheet(RendererSVG):
+    """Keeps the SVG of what is drawn on it. Sheets share `measure` and their typeset formulas."""
+
+    def __init__(self, fig: Figure, measure: Any) -> None:
+        self.svg = io.StringIO()
+        super().__init__(*fig.bbox.size, self.svg, image_dpi=DPI, metadata={"Date": None})
+        vars(self).update(get_text_width_height_descent=measure, _text2path=text_to_path)
 
 
 def formats(fig: Figure) -> dict[str, Any]:
     """What a notebook shows for a figure. The PDF is for the printed book, and for exports."""
-    with plt.rc_context(fresh_ids()):
-        html = opened(fig) + "</svg>" + SCHEME
-    with patch.object(fig, "get_layout_engine", lambda: None):  # once is enough
-        return {"text/html": html, **printable(fig)}
+    return {"text/html": opened(fig) + "</svg>", **printable(fig)}
 
 
 def printable(fig: Figure) -> dict[str, bytes]:

@@ -19,14 +19,14 @@ from sphinx.config import Config
 from sphinx.errors import SphinxError
 from sphinx.util.logging import getLogger
 
-from helpers.figures.svg import BUILD_VARIABLE, LINKS_VARIABLE
+from helpers.figures.explorer import BUILD_VARIABLE
 from helpers.site.paper import panels
 
 # If this is set, a notebook whose code cells are unchanged keeps the outputs of its last run.
 REUSE_VARIABLE = "SGD_BOOK_REUSE"
 MAX_KERNELS = 4  # the largest chapter takes over a gigabyte
 # The kernels fill the cores already, and a progress bar has no one to look at it.
-KERNEL_SETTINGS = {BUILD_VARIABLE: "1", "OPENBLAS_NUM_THREADS": "1", "TQDM_DISABLE": "1"}
+KERNEL_SETTINGS = {"OPENBLAS_NUM_THREADS": "1", "TQDM_DISABLE": "1"}
 
 
 class CellFailure(SphinxError):
@@ -116,7 +116,7 @@ def _run(app: Sphinx, kernels: _Kernels, path: Path, notebook: Any, file: Path) 
         on_cell_execute=lambda cell, cell_index: started.append((cell_index + 1, cell.source)),
     )
     links = panels.links_of(notebook) if app.builder.format == "latex" else []
-    variables = os.environ | KERNEL_SETTINGS | {LINKS_VARIABLE: json.dumps(links)}
+    variables = os.environ | KERNEL_SETTINGS | {BUILD_VARIABLE: json.dumps(links)}
     try:
         client.execute(cwd=path.parent, env=variables, stderr=DEVNULL)
     except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:

@@ -11,7 +11,7 @@ from sphinx.application import Sphinx
 from sphinx.util.logging import getLogger
 
 # As figures/prerendered.py writes it.
-CONTROL = re.compile(r'<div class="control" data-name="([^"]*)" data-captions="([^"]*)"')
+CONTROL = re.compile(r'<form class="control"[^>]* data-name="([^"]*)" data-captions="([^"]*)"')
 Explorer = dict[str, list[str]]  # each control's captions
 
 

@@ -10,7 +10,7 @@ from matplotlib import patheffects
 from matplotlib.ticker import PercentFormatter
 from scipy.ndimage import uniform_filter
 
-from helpers import figure, legend, note, use_style
+from helpers import Control, figure, legend, note, use_style
 from helpers.figures.frames import Painter
 
 IMAGE = np.arange(12).reshape(3, 4)
@@ -163,7 +163,7 @@ def painter_of(change):
         CHANGES[change](ax, s)
         return fig
 
-    return Painter(draw)
+    return Painter(draw, {"s": Control([0, 1])})
 
 
 def whole(fig):
@@ -179,10 +179,10 @@ def alike(one, other):
 
 
 def check_frames(painter, photograph):
-    frames = [photograph("".join(painter({"s": s})) + "</svg>") for s in (0, 1)]
+    frames = [photograph("".join(painter([s])) + "</svg>") for s in (0, 1)]
     assert not alike(*frames), "the change is too small to test anything"
     for s, frame in enumerate(frames):
-        assert alike(frame, photograph(whole(painter.figure({"s": s})))), f"at s = {s}"
+        assert alike(frame, photograph(whole(painter.figure([s])))), f"at s = {s}"
 
 
 @pytest.mark.parametrize("change", CHANGES)
@@ -200,12 +200,12 @@ def test_also_with_a_readers_own_settings(change, setting, photograph):
 @pytest.mark.parametrize("change", SHARED)
 def test_frames_that_differ_only_in_data_share_their_background(change):
     painter = painter_of(change)
-    first, second = (painter({"s": s}) for s in (0, 1))
+    first, second = (painter([s]) for s in (0, 1))
     assert first[0] is second[0]
 
 
 def test_layers_in_reverse_would_be_noticed(photograph):
     painter = painter_of("order of the data")
-    background, *layers = painter({"s": 0})
+    background, *layers = painter([0])
     backwards = photograph("".join([background, *reversed(layers), "</svg>"]))
-    assert not alike(backwards, photograph(whole(painter.figure({"s": 0}))))
+    assert not alike(backwards, photograph(whole(painter.figure([0]))))

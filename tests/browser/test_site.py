@@ -16,7 +16,7 @@ SITE = ROOT / "_build/html"
 PAGES = pages(ROOT / "_toc.yml")
 WIDTH = 390
 SHOWN = """explorer => Object.fromEntries([...explorer.querySelectorAll(".control")].map(row => [
-    row.dataset.name, row.querySelector("output, label:has(:checked), option:checked").textContent
+    row.dataset.name, row.querySelector("output, label:has(:checked)").textContent
 ]))"""
 
 
@@ -91,7 +91,7 @@ def test_every_control_changes_its_figure_by_keyboard(page):
         for control in explorer.locator(".control").all():
             pictures, buttons = set(), control.get_by_role("radio").count()
             for key in ["ArrowRight"] * buttons or ["Home", "End"]:
-                control.locator("[type=range], select, input:checked").press(key)
+                control.locator("[type=range], input:checked").press(key)
                 pictures.add(picture.inner_html())
             assert len(pictures) > 1, control.inner_text()
         page.evaluate("dispatchEvent(new Event('beforeprint'))")

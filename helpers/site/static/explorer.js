@@ -79,14 +79,14 @@ function bringToLife(element) {
 
   function control(row) {
     const captions = JSON.parse(row.dataset.captions);
-    const field = row.querySelector("[type=range], select");
-    const get = () => Number((field ?? row.querySelector(":checked")).value);
+    const slider = row.querySelector("[type=range]");
+    const get = () => Number((slider ?? row.querySelector(":checked")).value);
     const set = (position) => {
-      if (field) field.value = position;
-      else row.querySelectorAll("input")[position].checked = true;
-      if (field?.type !== "range") return;
-      row.querySelector("output").textContent = captions[position];
-      field.setAttribute("aria-valuetext", captions[position]);
+      if (slider) {
+        slider.value = position;
+        slider.setAttribute("aria-valuetext", captions[position]);
+        row.querySelector("output").textContent = captions[position];
+      } else row.querySelectorAll("input")[position].checked = true;
     };
     return { row, name: row.dataset.name, captions, get, set };
   }
