@@ -11,6 +11,8 @@ from scipy import sparse
 
 Floats = NDArray[np.floating]
 Indices = NDArray[np.int64]
+Seed = np.random.Generator | int | None
+_REAL = Real, Decimal, np.bool_
 
 
 def require_at_most(measure: str, work: float, limit: float = 2e8, advice: str = "") -> None:
@@ -25,14 +27,12 @@ def labels(values: Any, axis: int) -> list[Any]:
     return values.axes[axis].tolist() if present else []
 
 
-def require_same_labels(
-    name: str, values: Any, axis: int, other_name: str, other: Any, other_axis: int
-) -> None:
+def require_same_labels(what: str, first: list[Any], second: list[Any]) -> None:
     """Entries are paired by position, which is wrong if their labels pair them otherwise."""
-    for ours, theirs in zip(labels(values, axis), labels(other, other_axis), strict=False):
+    for ours, theirs in zip(first, second, strict=False):
         if ours != theirs and repr(ours) != repr(theirs):  # nan differs from itself
             raise ValueError(
-                f"the indexes differ: {name} have {ours!r} where {other_name} have {theirs!r}. "
+                f"the indexes differ: {what} pair {ours!r} with {theirs!r}. "
                 "Match them with .loc, or use .to_numpy() to pair them by position"
             )
 
@@ -40,41 +40,34 @@ def require_same_labels(
 def real_array(name: str, values: Any) -> Floats:
     """A C-ordered array of finite doubles. It may share memory with `values`."""
     require_at_most(f"the size of {name}", math.prod(getattr(values, "shape", ())))
-    if hasattr(values, "iloc"):
-        return _table(name, values if values.ndim == 2 else values.to_frame()).reshape(values.shape)
+    if hasattr(values, "columns") and values.size:  # together, mixed types would become objects
+        return np.column_stack([real_array(name, column) for _, column in values.items()])
     if np.ma.is_masked(values):
         raise ValueError(f"{name} has missing (masked) entries")
     try:
         array = values.toarray() if sparse.issparse(values) else np.asarray(values)
     except ValueError as error:
         raise ValueError(f"{name} has no regular shape: its rows differ in length") from error
-    for kind in set(map(type, array.flat)) if array.dtype == object else {array.dtype.type}:
-        if not issubclass(kind, Real | Decimal | np.bool_) or kind is np.timedelta64:
-            found = "text" if issubclass(kind, str | bytes) else kind.__name__
-            raise ValueError(f"{name} has {found} entries; it must hold real numbers only")
-    array = np.asarray(array, dtype=np.float64, order="C")
-    if not np.isfinite(array).all():
-        where = np.argwhere(~np.isfinite(np.atleast_1d(array)))[0].tolist()
-        raise ValueError(f"{name} must be finite, but has NaN or inf at index {where}")
-    return array
+    kinds = set(map(type, array.flat)) if array.dtype == object else {array.dtype.type}
+    if all(issubclass(kind, _REAL) and kind is not np.timedelta64 for kind in kinds):
+        if np.isfinite(array := np.asarray(array, dtype=np.float64, order="C")).all():
+            return array
+    raise ValueError(f"{name} must hold finite real numbers, but {_fault(values, array)}")
 
 
-def _table(name: str, table: Any) -> Floats:
-    """Column by column, so that a fault can be named by its heading and row."""
-    from pandas import to_numeric  # already imported by whoever made the table
+def _fault(values: Any, array: NDArray) -> str:
+    """One stray word makes a whole column text, so name the word, and not the first number."""
+    from pandas import to_numeric  # slow to import
 
-    array = np.empty(table.shape)
-    for j, (heading, column) in enumerate(table.items()):
-        try:
-            array[:, j] = real_array(name, column.to_numpy())
-        except ValueError:
-            # One stray word makes a whole column text: name the word, not the first number.
-            numbers = to_numeric(column.astype(str), errors="coerce").astype(float)
-            row, value = list(column.items())[np.argmin(np.isfinite(numbers))]
-            fault = "text" if isinstance(value, str) else "a missing or unusable value"
-            place = f"column {heading!r} has {fault}, {value!r}, in row {row!r}"
-            raise ValueError(f"{name} must hold finite real numbers, but {place}") from None
-    return array
+    readable = np.isfinite(to_numeric(array.ravel(), errors="coerce"))
+    real = np.array([isinstance(x, _REAL) for x in array.flat] if array.dtype == object else False)
+    at = np.argmin(2 * real + readable)
+    kind = type(entry := array.flat[at]).__name__
+    what = "NaN or inf" if "float" in kind else f"a missing or unusable {kind}"
+    found = f"text, {str(entry)!r}" if "str" in kind else f"{what}, {entry}"
+    if rows := labels(values, 0):
+        return f"column {values.name or 0!r} has {found}, in row {rows[at]!r}"
+    return f"it has {found}, at index {list(map(int, np.unravel_index(at, array.shape)))}"
 
 
 def matrix(name: str, values: ArrayLike, square: bool = False) -> Floats:
@@ -97,9 +90,6 @@ def vector(name: str, values: ArrayLike, length: int | None = None) -> Floats:
 
 def step_array(alphas: ArrayLike) -> Floats:
     """One non-negative step size for each step."""
-    if type(alphas) is np.ndarray and alphas.dtype == float and alphas.strides == (8,):
-        if alphas.view(np.uint64).max(initial=0) < 0x7FF << 52:  # one pass: no sign, inf or nan
-            return alphas
     array = vector("alphas", alphas)
     if array.min(initial=0) < 0:
         raise ValueError(f"alphas has a negative step size, {array.min():g}")

@@ -5,8 +5,6 @@ import numpy as np
 from helpers._inputs import Floats, Indices, require_at_most
 from helpers._stepping import compiled
 
-Seed = np.random.Generator | int | None
-
 
 def orthonormal(M: int, N: int, rng: np.random.Generator) -> Floats:
     """N orthonormal columns, uniformly distributed."""

@@ -32,26 +32,25 @@ def progress(label: str, unit: str, items: Iterable | None = None) -> tqdm:
 
 def checkpoints(at: ArrayLike | None, steps: int, width: int) -> Indices:
     """The step counts to record, provided that there is room for a result at each."""
-    wanted = None if at is None else indices("at", at, steps)
-    size = width * (steps + 1 if wanted is None else len(wanted))
-    require_at_most("the size of the result", size, advice="; ask for fewer steps with `at`")
-    return np.arange(steps + 1) if wanted is None else wanted
+    wanted = np.arange(steps + 1) if at is None else indices("at", at, steps)
+    require_at_most("the size of the result", width * len(wanted), advice="; record less with `at`")
+    return wanted
 
 
-def march(label: str, advance: Callable, at: Indices, width: int, work: int) -> Floats:
-    """The `width` numbers that `advance` records after each step count in `at`.
+def march(label: str, kernel: Callable, state: tuple, at: Indices, width: int, work: int) -> Floats:
+    """The `width` numbers that `kernel` records after each step count in `at`.
 
-    ``advance(start, stops, out)`` continues from step `start` and fills a row of `out` at each
-    stop, for `work` multiplications a step. Compiled code ignores Ctrl-C, so it runs in chunks.
+    ``kernel(*state, start, stops, out)`` continues from step `start` and fills a row of `out` at
+    each stop, for `work` multiplications a step. It ignores Ctrl-C, so it runs in chunks.
     """
     steps, chunk = int(at.max(initial=0)), 1 + CHUNK_WORK // (work + 20)
     if steps <= chunk and np.all(at[:-1] <= at[1:]):  # a progress bar costs more than a short run
-        advance(0, at, out := np.empty((len(at), width)))
+        kernel(*state, 0, at, out := np.empty((len(at), width)))
         return out
     starts = np.arange(0, steps + 1, chunk)
     stops = np.sort(np.append(at, starts))  # so that each chunk stops where the next one starts
     out, cuts = np.empty((len(stops), width)), np.searchsorted(stops, starts[1:], side="right")
     pieces = list(zip(starts, np.split(stops, cuts), np.split(out, cuts), strict=True))
     for piece in progress(label, "chunk", pieces):
-        advance(*piece)
+        kernel(*state, *piece)
     return out[np.searchsorted(stops, at)]

@@ -8,7 +8,7 @@ import mpmath
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from helpers._inputs import number, require_same_labels
+from helpers._inputs import labels, number, require_same_labels
 
 
 def check_equal(
@@ -27,9 +27,7 @@ def check_equal(
     """
     measured, predicted, atol = _cases(claim, measured, predicted, atol)
     gap, allowed = abs(measured - predicted), atol + number("rtol", rtol) * abs(predicted)
-    worst = _require(claim, gap, allowed, measured=measured, predicted=predicted)
-    evidence = f"measured {_shown(measured[worst])}, predicted {_shown(predicted[worst])}"
-    _tick(claim, evidence, "worst", gap.size)
+    _judge(claim, gap, allowed, "measured {}, predicted {}", measured=measured, predicted=predicted)
 
 
 def check_bound(
@@ -40,25 +38,16 @@ def check_bound(
     With `attained`, also assert that in some case the value reaches that share of the bound.
 
     >>> check_bound("sin x is below x", np.sin([0.1, 1]), [0.1, 1], attained=0.99)
-    ✓ sin x is below x: 0.09983 does not exceed 0.1, in the closest of 2 cases.
+    ✓ sin x is below x: 0.09983 does not exceed 0.1, in the worst of 2 cases.
     """
     value, bound, _ = _cases(claim, value, bound)
     if any(isinstance(entry, complex | mpmath.mpc) for entry in np.ravel(value - bound)):
         raise AssertionError(f"{claim}: complex numbers have no order; compare their sizes")
-    allowed = number("rtol", rtol) * abs(bound)
-    closest = _require(claim, value - bound, allowed, value=value, bound=bound)
     share = np.max(value[bound > 0] / bound[bound > 0], initial=0)
     if share < number("attained", attained):
-        raise AssertionError(
-            f"{claim}: the bound holds, but the value reaches only {_shown(share)} of it, "
-            f"not {attained:g}"
-        )
-    evidence = f"{_shown(value[closest])} does not exceed {_shown(bound[closest])}"
-    _tick(claim, evidence, "closest", value.size)
-
-
-class _Blank(Exception):
-    """An exercise's answer is still ``...``."""
+        raise AssertionError(f"{claim}: reaches only {_shown(share)} of the bound, not {attained}")
+    allowed = number("rtol", rtol) * abs(bound)
+    _judge(claim, value - bound, allowed, "{} does not exceed {}", value=value, bound=bound)
 
 
 def check_answer(check: Callable[..., None], *answers: Any) -> None:
@@ -70,12 +59,12 @@ def check_answer(check: Callable[..., None], *answers: Any) -> None:
 
     def filled(answer: Any) -> Any:
         if answer is ...:
-            raise _Blank
+            raise NotImplementedError
         return (lambda *args, **kw: filled(answer(*args, **kw))) if callable(answer) else answer
 
     try:
         check(*map(filled, answers))
-    except _Blank:
+    except NotImplementedError:
         print("Not answered yet: replace the ... in the cell above.")
 
 
@@ -83,7 +72,7 @@ def _cases(claim: str, left: Any, right: Any, atol: Any = 0) -> tuple[NDArray, .
     """Arrays of one shape, which is that of a side. mpmath's numbers keep all their digits."""
     for ours, theirs in (left, right), (left, atol), (right, atol):
         for axis in -1, -2:
-            require_same_labels(f"{claim}: the cases", ours, axis, "their partners", theirs, axis)
+            require_same_labels(f"the sides of {claim!r}", labels(ours, axis), labels(theirs, axis))
     if any(np.ma.is_masked(side) for side in (left, right, atol)):
         raise AssertionError(f"{claim}: some cases are masked")
     sides = [np.atleast_1d(np.asarray(side)) for side in (left, right, atol)]
@@ -102,8 +91,8 @@ def _cases(claim: str, left: Any, right: Any, atol: Any = 0) -> tuple[NDArray, .
     return np.broadcast_arrays(*(side.astype(np.result_type(side, float)) for side in sides))
 
 
-def _require(claim: str, gap: NDArray, allowed: NDArray, **sides: NDArray) -> tuple[Any, ...]:
-    """The case that uses most of what it is allowed. Fails if any case uses more."""
+def _judge(claim: str, gap: NDArray, allowed: NDArray, evidence: str, **sides: NDArray) -> None:
+    """Show the case that uses most of what it is allowed. Fail if any case uses more."""
     with np.errstate(all="ignore"):
         failed = ~((gap <= allowed) & (abs(gap) < np.inf))
         used = (gap / np.where(allowed > 0, allowed, 1)).astype(float)
@@ -115,16 +104,13 @@ def _require(claim: str, gap: NDArray, allowed: NDArray, **sides: NDArray) -> tu
             f"{claim}: fails in {failed.sum():,} of {failed.size:,} cases; "
             f"the worst is case {list(map(int, worst))}: {values}"
         )
-    return worst
+    shown = evidence.format(*(_shown(side[worst]) for side in sides.values()))
+    tick = f"✓ {claim}: {shown}" + f", in the worst of {gap.size:,} cases" * (gap.size > 1) + "."
+    encoding = sys.stdout.encoding or "utf-8"  # a Windows console may have no tick
+    print(tick.encode(encoding, "replace").decode(encoding))
 
 
 def _shown(value: Any, digits: int = 4) -> str:
     if isinstance(value, mpmath.mpf | mpmath.mpc):
         return mpmath.nstr(value, digits)
     return f"{value:,.0f}" if digits == 4 and 999 < abs(value) < 1e7 else f"{value:.{digits}g}"
-
-
-def _tick(claim: str, evidence: str, which: str, cases: int) -> None:
-    line = f"✓ {claim}: {evidence}" + f", in the {which} of {cases:,} cases" * (cases > 1) + "."
-    encoding = sys.stdout.encoding or "utf-8"  # a Windows console may have no tick
-    print(line.encode(encoding, "replace").decode(encoding))

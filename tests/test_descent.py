@@ -101,7 +101,7 @@ def test_a_long_run_can_be_interrupted(monkeypatch, request):
 
     monkeypatch.setattr(_stepping, "CHUNK_WORK", 99 * 20)
     with pytest.raises(KeyboardInterrupt):
-        _stepping.march("test", advance, np.array([10**6]), width=1, work=0)
+        _stepping.march("test", advance, (), np.array([10**6]), width=1, work=0)
     assert max(starts) == 100
 
 

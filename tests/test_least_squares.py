@@ -113,9 +113,15 @@ def test_a_problem_is_independent_of_its_inputs():
 @pytest.mark.parametrize(
     ("matrix", "b", "cause"),
     [
-        ([[1], [np.nan]], [1, 2], r"A .* NaN or inf at index \[1, 0\]"),
+        ([[1], [np.nan]], [1, 2], r"A .* NaN or inf, nan, at index \[1, 0\]"),
         ([[1], [2]], [np.inf, 2], "b .* NaN or inf"),
         ([["1"], ["2"]], [1, 2], "text"),
+        ([[1], ["n/a"]], [1, 2], r"text, 'n/a', at index \[1, 0\]"),
+        (np.array([[True], ["2"]], object), [1, 2], r"text, '2', at index \[1, 0\]"),
+        ([[mpmath.mpf(1)], [mpmath.inf]], [1, 2], r"inf, at index \[1, 0\]"),
+        ([[mpmath.mpf(1)], [None]], [1, 2], r"missing .* None, at index \[1, 0\]"),
+        (np.array([[0], [1]], dtype="timedelta64[s]"), [1, 2], "timedelta"),
+        (pd.DataFrame(index=[0, 1]), [1, 2], "non-empty"),
         (pd.DataFrame({"x": [1, 2], "sex": ["f", "m"]}), [1, 2], "text"),
         (pd.DataFrame({"x": [1, None], "y": [1, 2]}, dtype="Int64"), [1, 2], "missing|NaN"),
         (np.ma.masked_equal([[1], [2]], 2), [1, 2], "missing"),

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from helpers._inputs import Floats, matrix, number, vector
-from helpers._random import Seed, orthonormal
+from helpers._inputs import Floats, Seed, matrix, number, vector
+from helpers._random import orthonormal
 
 
 def random_matrix(singular_values: ArrayLike, rng: Seed) -> Floats:

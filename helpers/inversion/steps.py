@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from helpers._inputs import Floats, indices, matrix, require_same_labels
+from helpers._inputs import Floats, indices, labels, matrix, require_same_labels
 from helpers._stepping import progress
 from helpers.inversion._speed import block_increment
 
@@ -26,7 +26,7 @@ def sgd_step(W: NDArray, X: NDArray, i: int) -> NDArray:
 
 def adaptive_sgd(X: ArrayLike, W0: ArrayLike, columns: ArrayLike) -> Floats:
     """W after `sgd_step` on each of `columns`, fast, in blocks. It may reach inf or nan."""
-    require_same_labels("the rows of X", X, 0, "the columns of W0", W0, 1)
+    require_same_labels("the rows of X and the columns of W0", labels(X, 0), labels(W0, 1))
     X, W = matrix("X", X, square=True), matrix("W0", W0).copy()
     if W.shape != X.shape:
         raise ValueError(f"W0 must have the shape of X, {X.shape}, but has shape {W.shape}")

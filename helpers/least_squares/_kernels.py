@@ -51,8 +51,6 @@ def sgd_steps(
                 _in_fours(A, b, x, alphas[done:end], rows[run, done:end])
                 done = end
             for k in range(done, stop):
-                for j in range(N):
-                    v[j] *= momentum
                 for i in rows[run, k * batch : (k + 1) * batch]:
                     misfit = b[i]
                     for j in range(N):
@@ -61,6 +59,7 @@ def sgd_steps(
                         v[j] -= M / batch * misfit * A[i, j]
                 for j in range(N):
                     x[j] -= alphas[k] * v[j]
+                    v[j] *= momentum  # what the next step keeps
             for j in range(N):
                 out[slot, run * N + j] = x[j]
             done = stop

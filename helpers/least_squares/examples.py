@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from helpers._inputs import Floats, count, number, vector
-from helpers._random import Seed, orthonormal
+from helpers._inputs import Floats, Seed, count, number, vector
+from helpers._random import orthonormal
 from helpers.least_squares.problem import LeastSquares
 
 

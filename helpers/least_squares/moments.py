@@ -1,7 +1,5 @@
 """The mean and mean square of SGD's error components under replacement, and a bound on them."""
 
-from functools import partial
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -20,8 +18,8 @@ def exact_moments(
     at, work = checkpoints(at, len(alphas), 2 * N), M * (N + 8) ** 2
     require_at_most("steps x M (N + 8)^2", int(at.max(initial=0)) * work, 5e12)
     rows, r, lam, top = problem.rescaled
-    advance = partial(moment_steps, rows, r, lam, m, np.outer(m, m), alphas * top)
-    out = march("exact moments", advance, at, 2 * N, work=2 * work)
+    state = rows, r, lam, m, np.outer(m, m), alphas * top
+    out = march("exact moments", moment_steps, state, at, 2 * N, work=2 * work)
     return out[:, :N], out[:, N:]
 
 
@@ -45,10 +43,10 @@ def moment_bound(
         return np.full((len(at), N), np.nan)
     (squares,) = exact_moments(problem, x0, alphas, [first])[1]
     _, r, lam, top = problem.rescaled
-    ML, state = M * problem.L / top, np.append(squares, squares.sum())
+    ML = M * problem.L / top
     constants = ML / lam[-1], ML * (r @ r), 2 * M * (r**2 @ problem.squared_row_norms) / top
-    advance = partial(bound_steps, lam, *constants, state, alphas[first:] * top)
-    bound = march("bound", advance, np.maximum(at - first, 0), N, work=2 * N)
+    state = lam, *constants, np.append(squares, squares.sum()), alphas[first:] * top
+    bound = march("bound", bound_steps, state, np.maximum(at - first, 0), N, work=2 * N)
     bound[at < first] = np.nan
     return bound
 
@@ -70,6 +68,6 @@ def bound_terms(
     sources = np.array([[1, 0, 0, 0, 0], [0, 1, 1, 0, 0], [0, 0, 0, 1, 0], [0, 0, 1, 0, 2]], float)
     terms = np.empty((4, len(at), N - 1))
     for term, (own, whole, *constants) in zip(terms, sources, strict=True):
-        advance = partial(bound_steps, lam, *constants, np.append(np.full(N, own), whole), alphas)
-        term[:] = march("bound", advance, at, N, work=2 * N)[:, :-1]
+        state = lam, *constants, np.append(np.full(N, own), whole), alphas
+        term[:] = march("bound", bound_steps, state, at, N, work=2 * N)[:, :-1]
     return terms

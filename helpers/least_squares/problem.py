@@ -35,7 +35,7 @@ class LeastSquares:
     V: Floats  # the right singular vectors, one a column
 
     def __init__(self, A: ArrayLike, b: ArrayLike) -> None:
-        require_same_labels("the rows of A", A, 0, "those of b", b, 0)
+        require_same_labels("A and b", labels(A, 0), labels(b, 0))
         given, A = A, matrix("A", A)
         b, columns = vector("b", b, len(A)), tuple(labels(given, 1)) or range(len(A.T))
         types = getattr(given, "dtypes", [getattr(given, "dtype", float)])
@@ -44,7 +44,7 @@ class LeastSquares:
     @classmethod
     def from_svd(cls, U: ArrayLike, s: ArrayLike, V: ArrayLike, b: ArrayLike) -> Self:
         """The problem with ``A = U @ diag(s) @ V.T``, built without factoring anything."""
-        require_same_labels("the rows of U", U, 0, "those of b", b, 0)
+        require_same_labels("U and b", labels(U, 0), labels(b, 0))
         U, V = matrix("U", U), matrix("V", V, square=True)
         s, b = vector("s", s, len(V)), vector("b", b, len(U))
         if s.min() <= 0:
@@ -99,13 +99,12 @@ class LeastSquares:
         if points.shape[-1:] != self.solution.shape:
             raise ValueError(f"x must have {len(self.V)} entries a row, not shape {points.shape}")
         with np.errstate(over="ignore", invalid="ignore"):
-            errors = (points - self.solution).reshape(-1, len(self.V)) @ self.V
-        return errors.reshape(*points.shape[:-1], self.rank)
+            return np.tensordot(points - self.solution, self.V, axes=1)
 
     def point(self, components: ArrayLike) -> Floats:
         """The x in the row space whose error has these components."""
         return self.solution + self.V @ vector("components", components, self.rank)
 
     def _require_column_order(self, given: list[Any]) -> None:
-        if given and set(given) & set(self.columns) and given != list(self.columns):
-            raise ValueError(f"the indexes differ: {given}, and A's columns {list(self.columns)}")
+        if given and set(given) & set(self.columns):
+            require_same_labels("x and the columns of A", given, list(self.columns))

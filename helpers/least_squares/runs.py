@@ -1,12 +1,9 @@
 """Runs of SGD on least squares, for any step sizes, ordering, batch and momentum, and Kaczmarz."""
 
-from functools import partial
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from helpers._inputs import Floats, Indices, batch_and_momentum, count, indices, step_array
-from helpers._random import Seed
+from helpers._inputs import Floats, Indices, Seed, batch_and_momentum, count, indices, step_array
 from helpers._stepping import checkpoints, march, progress
 from helpers.least_squares._kernels import sgd_steps
 from helpers.least_squares.problem import LeastSquares
@@ -87,4 +84,4 @@ def _iterates(
     rows = np.ascontiguousarray(rows).view(np.uint64)  # unsigned: no test for wrapping around
     state = problem.A, problem.b, xs, np.zeros_like(xs), alphas, rows, batch, momentum
     work = len(xs) * batch * (2 * len(x0) + 20)
-    return march("SGD", partial(sgd_steps, *state), at, xs.size, work).reshape(len(at), *xs.shape)
+    return march("SGD", sgd_steps, state, at, xs.size, work).reshape(len(at), *xs.shape)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from helpers._inputs import Floats, Indices, count, number, require_at_most
-from helpers._random import Seed, permutations
+from helpers._inputs import Floats, Indices, Seed, count, number, require_at_most
+from helpers._random import permutations
 
 ORDERINGS = ("replacement", "reshuffle", "shuffle-once", "cyclic")
 

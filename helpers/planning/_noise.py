@@ -32,15 +32,12 @@ class Noise:
         def second_moment(misfits: Floats) -> Floats:
             return (rows.T * misfits) @ rows
 
-        def fed_by(misfits: Floats) -> Floats:
-            fed = np.vecdot(rows @ (second_moment(misfits) / np.add.outer(lam, lam)), rows)
-            return fed / (norm(fed) or 1)
-
         # The patterns: the misfits on the way to the solution and at it, and those that they feed.
         errors = start * np.exp(-np.outer(np.geomspace(0.1, 1 / lam[-1], 5), lam))
         seeds = [*(errors @ rows.T) ** 2, np.ones_like(r), r**2]
         for _ in range(9):
-            seeds.append(fed_by(seeds[-5]))
+            settled = second_moment(seeds[-5]) / np.add.outer(lam, lam)
+            seeds.append(np.vecdot(rows @ settled, rows))
         patterns = orth(np.transpose([seed / (norm(seed) or 1) for seed in seeds]), 1e-10).T
         self.moments = np.array([second_moment(pattern).ravel() for pattern in patterns])
         self.settled, self.cross = patterns @ r**2, (patterns * r) @ rows
@@ -72,8 +69,7 @@ class Noise:
             known = damping * (inherited + response * frozen)
             loop = moments * (self.M * damping * response) @ moments.T
             *_, added, unstable = dposv(np.eye(len(loop)) - loop, moments @ known)
-            if unstable:
-                raise FloatingPointError("the loop's gain is above 1 within one stretch")
+            added *= np.nan if unstable else 1  # the loop's gain is above 1 within one stretch
             noise = damping * (frozen + self.M * added @ moments - self.lam_lam * inherited)
             covariance += gone * (floor * noise.reshape(N, N) - covariance)
             mean = mean * (1 - spent)

@@ -18,11 +18,10 @@ NUDGE = 1 + 1e-12j  # keeps two modes distinct, and a logarithm finite
 
 def cut(steps: int, stops: list[int], epoch: int, splits: int) -> list[int]:
     """Where stretches end. They shorten towards `steps`, and hold whole epochs or part of one."""
-    needed = {0, *stops, *(stop // 2 for stop in stops)}
+    cuts = {0, *stops, *(stop // 2 for stop in stops)}
     marks = {steps * i // 8 for i in range(6)}
     marks |= {steps - int(steps * 0.7**i / 4) for i in range(steps.bit_length() + 1)}
-    cuts = set(needed)
-    for start, end in pairwise(sorted(marks | needed)):
+    for start, end in pairwise(sorted(marks | cuts)):
         unit = epoch if end - start >= splits * epoch else 1
         pieces = splits if start < 2 * steps else 1  # far beyond the run, only the floor matters
         cuts |= {(start + (end - start) * i // pieces) // unit * unit for i in range(pieces)}

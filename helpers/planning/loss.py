@@ -76,10 +76,7 @@ class LossModel:
     @np.errstate(all="ignore")
     def losses(self, alpha: float, steps: int, stops: list[int], splits: int) -> Floats:
         """The excess loss at each stop, if the schedule starts at alpha and ends after `steps`."""
-        try:
-            start_left, drift, variance = self.components(alpha, steps, stops, splits)
-        except FloatingPointError:  # the step is unstable
-            return np.full(len(stops), np.inf)
+        start_left, drift, variance = self.components(alpha, steps, stops, splits)
         return np.nan_to_num(((start_left + drift) ** 2 + variance) @ self.lam, nan=np.inf)
 
     def doubt(self, alpha: float, steps: int, splits: int) -> float:

@@ -110,14 +110,12 @@ def _bisect(model: LossModel, largest: float, tolerance: float, splits: int) -> 
                 rung += move
         return rung
 
-    short, long = int(guess / 16), math.ceil(guess)
+    short, long, best = int(guess / 16), math.ceil(guess), 0
     with progress("plan", "prediction") as bar:
-        best = descend(0, long, 6)
-        while loss(best, long) > tolerance:
+        while loss(best := descend(best, long, 6), long) > tolerance:
             short, long = long, 3 * long
             if long * model.epoch > MAX_STEPS:
                 raise ValueError(f"this needs over {MAX_STEPS:.0e} steps: standardize the columns")
-            best = descend(best, long, 6)
         while long > max(1.05 * short, short + 1):
             middle = max(math.isqrt(short * long), short + 1)
             rung = descend(best, middle, 1 + int(3 * math.log(long / max(short, 1))))

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from helpers._inputs import Floats, Indices, number
-from helpers._random import Seed
+from helpers._inputs import Floats, Indices, Seed, number
 from helpers.least_squares.schedules import step_sizes, visit_order
 from helpers.planning.loss import SCHEDULES, LossModel, Method
 
@@ -16,24 +15,6 @@ _SCHEDULERS = {
     "linear": "LinearLR(optimizer, 1, 0, total_iters=steps)",
     "cosine": "CosineAnnealingLR(optimizer, T_max=steps)",
 }
-_LOOP = """\
-import torch
-from torch.optim import lr_scheduler
-from torch.utils import data
-
-steps, epochs, batch = {run.steps}, {epochs}, {run.batch}
-dataset = data.TensorDataset(*map(torch.tensor, [problem.A, problem.b]))
-{loader}
-x = torch.zeros(problem.A.shape[1], dtype=torch.float64, requires_grad=True)
-optimizer = torch.optim.SGD([x], lr={lr!r}, momentum={momentum!r})
-scheduler = lr_scheduler.{scheduler}
-{start}for epoch in range(epochs):
-    for rows, targets in loader:
-        optimizer.zero_grad()
-        torch.nn.functional.mse_loss(rows @ x, targets).backward()
-        optimizer.step()
-        scheduler.step()
-{end}"""
 _RESHUFFLE = "loader = data.DataLoader(dataset, batch, shuffle=True, drop_last=True)"
 _REPLACE = """\
 draws = data.RandomSampler(dataset, True, num_samples=steps * batch)
@@ -90,16 +71,26 @@ class Plan(Method):
     @property
     def torch_loop(self) -> str:
         """The whole run in PyTorch, to paste. It reads `problem`, and leaves its `result`."""
-        reshuffled = self.ordering == "reshuffle"
-        return _LOOP.format(
-            run=self,
-            epochs=int(self.epochs) if reshuffled else 1,
-            loader=_RESHUFFLE if reshuffled else _REPLACE,
-            scheduler=_SCHEDULERS[self.schedule],
-            start="result = torch.zeros_like(x)\n" if self.average else "",
-            end=_AVERAGE if self.average else "result = x.detach()",
-            **self.torch,
-        )
+        shuffled = self.ordering == "reshuffle"
+        start = "result = torch.zeros_like(x)\n" if self.average else ""
+        return f"""\
+import torch
+from torch.optim import lr_scheduler
+from torch.utils import data
+
+steps, epochs, batch = {self.steps}, {int(self.epochs) if shuffled else 1}, {self.batch}
+dataset = data.TensorDataset(*map(torch.tensor, [problem.A, problem.b]))
+{_RESHUFFLE if shuffled else _REPLACE}
+x = torch.zeros(problem.A.shape[1], dtype=torch.float64, requires_grad=True)
+optimizer = torch.optim.SGD([x], lr={self.torch["lr"]}, momentum={self.momentum})
+scheduler = lr_scheduler.{_SCHEDULERS[self.schedule]}
+{start}for epoch in range(epochs):
+    for rows, targets in loader:
+        optimizer.zero_grad()
+        torch.nn.functional.mse_loss(rows @ x, targets).backward()
+        optimizer.step()
+        scheduler.step()
+{_AVERAGE if self.average else "result = x.detach()"}"""
 
     @property
     def sklearn(self) -> dict[str, Any]:
