@@ -51,7 +51,7 @@ def check_bound(
 
 
 def check_answer(check: Callable[..., None], *answers: Any) -> None:
-    """Run ``check(*answers)``, unless an answer is ``...`` or a function that returns it.
+    """Run ``check(*answers)``, unless an answer is ``...``, returns it, or is not implemented.
 
     >>> check_answer(lambda half: check_equal("It is half", half(6), 3), lambda x: ...)
     Not answered yet: replace the ... in the cell above.

@@ -1,1 +1,1 @@
-"""Parts II and III: SGD on least squares, and what can be predicted of it."""
+"""Part II: SGD on least squares, and what can be predicted of it."""
