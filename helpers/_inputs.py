@@ -40,7 +40,7 @@ def require_same_labels(what: str, first: list[Any], second: list[Any]) -> None:
 def real_array(name: str, values: Any) -> Floats:
     """A C-ordered array of finite doubles. It may share memory with `values`."""
     require_at_most(f"the size of {name}", math.prod(getattr(values, "shape", ())))
-    if hasattr(values, "columns") and values.size:  # together, mixed types would become objects
+    if labels(values, 1):  # a table: together, its columns' types could turn into objects
         return np.column_stack([real_array(name, column) for _, column in values.items()])
     if np.ma.is_masked(values):
         raise ValueError(f"{name} has missing (masked) entries")
@@ -48,23 +48,24 @@ def real_array(name: str, values: Any) -> Floats:
         array = values.toarray() if sparse.issparse(values) else np.asarray(values)
     except ValueError as error:
         raise ValueError(f"{name} has no regular shape: its rows differ in length") from error
-    kinds = set(map(type, array.flat)) if array.dtype == object else {array.dtype.type}
+    kinds = set(map(type, array.flat if array.dtype == object else array.flat[:1]))
     if all(issubclass(kind, _REAL) and kind is not np.timedelta64 for kind in kinds):
-        if np.isfinite(array := np.asarray(array, dtype=np.float64, order="C")).all():
+        array = np.asarray(array, dtype=np.float64, order="C")
+        if np.isfinite(array).all():
             return array
     raise ValueError(f"{name} must hold finite real numbers, but {_fault(values, array)}")
 
 
 def _fault(values: Any, array: NDArray) -> str:
-    """One stray word makes a whole column text, so name the word, and not the first number."""
+    """Name the worst entry: what is no number, then a number written as text, then nan or inf."""
     from pandas import to_numeric  # slow to import
 
-    readable = np.isfinite(to_numeric(array.ravel(), errors="coerce"))
+    array = np.array(values, object) if array.dtype.kind in "Uc" else array  # each as it was given
     real = np.array([isinstance(x, _REAL) for x in array.flat] if array.dtype == object else False)
-    at = np.argmin(2 * real + readable)
-    kind = type(entry := array.flat[at]).__name__
-    what = "NaN or inf" if "float" in kind else f"a missing or unusable {kind}"
-    found = f"text, {str(entry)!r}" if "str" in kind else f"{what}, {entry}"
+    at = np.argmin(2 * real + np.isfinite(to_numeric(array.ravel(), errors="coerce")))
+    entry = array.flat[at]
+    what = "NaN or inf" if array.dtype == float else f"a missing or unusable {type(entry).__name__}"
+    found = f"text, {str(entry)!r}" if isinstance(entry, str) else f"{what}, {entry}"
     if rows := labels(values, 0):
         return f"column {values.name or 0!r} has {found}, in row {rows[at]!r}"
     return f"it has {found}, at index {list(map(int, np.unravel_index(at, array.shape)))}"
@@ -121,6 +122,12 @@ def count(name: str, value: int, least: int = 0) -> int:
     if not isinstance(value, Integral) or value < least:
         raise ValueError(f"{name} must be an integer, at least {least}; got {value!r}")
     return int(value)
+
+
+def one_of(name: str, value: Any, offered: tuple[Any, ...]) -> None:
+    """A choice among a few."""
+    if value not in offered:
+        raise ValueError(f"{name} must be one of {offered}; got {value!r}")
 
 
 def batch_and_momentum(batch: int, momentum: float) -> tuple[int, float]:

@@ -43,15 +43,19 @@ def check_bound(
     value, bound, _ = _cases(claim, value, bound)
     if any(isinstance(entry, complex | mpmath.mpc) for entry in np.ravel(value - bound)):
         raise AssertionError(f"{claim}: complex numbers have no order; compare their sizes")
-    share = np.max(value[bound > 0] / bound[bound > 0], initial=0)
-    if share < number("attained", attained):
-        raise AssertionError(f"{claim}: reaches only {_shown(share)} of the bound, not {attained}")
     allowed = number("rtol", rtol) * abs(bound)
+    share = np.max(value[bound > 0] / bound[bound > 0], initial=0)
+    if share < number("attained", attained) and np.all(value - bound <= allowed):
+        raise AssertionError(f"{claim}: reaches only {_shown(share)} of the bound, not {attained}")
     _judge(claim, value - bound, allowed, "{} does not exceed {}", value=value, bound=bound)
 
 
+class _Blank(Exception):
+    """An exercise's answer is still ``...``."""
+
+
 def check_answer(check: Callable[..., None], *answers: Any) -> None:
-    """Run ``check(*answers)``, unless an answer is ``...``, returns it, or is not implemented.
+    """Run ``check(*answers)``, unless an answer is ``...`` or a function that returns it.
 
     >>> check_answer(lambda half: check_equal("It is half", half(6), 3), lambda x: ...)
     Not answered yet: replace the ... in the cell above.
@@ -59,12 +63,12 @@ def check_answer(check: Callable[..., None], *answers: Any) -> None:
 
     def filled(answer: Any) -> Any:
         if answer is ...:
-            raise NotImplementedError
+            raise _Blank
         return (lambda *args, **kw: filled(answer(*args, **kw))) if callable(answer) else answer
 
     try:
         check(*map(filled, answers))
-    except NotImplementedError:
+    except _Blank:
         print("Not answered yet: replace the ... in the cell above.")
 
 

@@ -16,6 +16,8 @@ def test_a_failure_names_the_claim_and_the_worst_case():
         check_bound("Cap", [1, 3], 2)
     with pytest.raises(AssertionError, match="reaches only 0.5"):
         check_bound("Cap", [1], 2, attained=0.9)
+    with pytest.raises(AssertionError, match="value 5, bound 0"):
+        check_bound("Cap", [5, 0.1], [0, 1], attained=0.5)
 
 
 @pytest.mark.filterwarnings("ignore:invalid value")

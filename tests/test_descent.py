@@ -163,7 +163,7 @@ def test_a_long_shuffle_is_a_permutation_and_mixes():
 
 
 def test_bad_schedules_are_refused():
-    with pytest.raises(ValueError, match="'random'.*replacement, reshuffle, shuffle-once, cyclic"):
+    with pytest.raises(ValueError, match="replacement.*reshuffle.*shuffle-once.*cyclic.*'random'"):
         visit_order("random", 3, 3, 0)
     with pytest.raises(ValueError, match="offset"):
         step_sizes(3, 1, offset=0, power=1)

@@ -1,6 +1,7 @@
 import itertools
 import tracemalloc
 
+import mpmath
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -8,6 +9,7 @@ from numpy.testing import assert_allclose
 from helpers import (
     LeastSquares,
     bound_terms,
+    critical_rows,
     exact_moments,
     first_small_step,
     moment_bound,
@@ -17,6 +19,8 @@ from helpers import (
     sgd,
     stability_threshold,
     step_sizes,
+    to_mp,
+    valley,
 )
 
 
@@ -151,6 +155,32 @@ def test_batches_and_momentum_against_every_batch(uneven, batch, momentum):
     S = np.linalg.solve(np.eye(len(c)) - T, c).reshape(2 * N, 2 * N)[:N, :N]
     floor = noise_floor(problem, 0.8 * threshold, batch, momentum)
     assert_allclose(floor, np.diag(problem.V.T @ S @ problem.V), rtol=1e-6)
+
+
+@pytest.mark.parametrize("batch", [10**6, 10**9])
+@pytest.mark.parametrize("momentum", [1 - 1e-6, 1 - 1e-9])
+def test_the_threshold_in_a_plane_with_momentum_near_one(batch, momentum):
+    problem, _ = valley()
+    with mpmath.workdps(60):
+        A, beta = to_mp(problem.A), mpmath.mpf(momentum)
+        H, identity = A.T @ A, np.eye(2)
+        one_row = sum(np.kron(np.outer(a, a), np.outer(a, a)) for a in A) * len(A)
+        spread = (one_row - np.kron(H, H)) / batch
+
+        def radius(alpha):
+            push, error = np.vstack([-alpha * identity, identity]), np.eye(2, 4)
+            mean = np.kron([[1, -alpha * beta], [0, beta]], identity) + push @ H @ error
+            T = np.kron(mean, mean) + np.kron(push, push) @ spread @ np.kron(error, error)
+            return max(map(abs, mpmath.eig(mpmath.matrix(T.tolist()), right=False)))
+
+        threshold = mpmath.mpf(stability_threshold(problem, batch, momentum))
+        assert radius(threshold * (1 - 1e-6)) < 1 < radius(threshold * (1 + 1e-6))
+
+
+@pytest.mark.parametrize("n", [1, 2, 3])
+def test_rows_that_are_alike_are_equally_critical(n):
+    problem = LeastSquares(np.tile(np.eye(n), (2, 1)), np.arange(2 * n))
+    assert_allclose(critical_rows(problem), 1 / (2 * n))
 
 
 def test_without_noise_the_threshold_is_the_heavy_balls():

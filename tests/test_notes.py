@@ -2,7 +2,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
-from helpers import figure, note, note_exits, use_style
+from helpers import contours, figure, note, note_exits, use_style
 
 
 @pytest.fixture(autouse=True)
@@ -40,6 +40,19 @@ def test_notes_touch_nothing_and_move_nothing(remarks, title, columns):
         box = notes.get_window_extent()
         assert fig.bbox.contains(*box.min) and fig.bbox.contains(*box.max)
         assert not box.count_overlaps([other.get_window_extent() for other in fig.axes + texts])
+
+
+def test_each_contour_adds_a_coat_of_tint():
+    fig, ax = figure(facecolor="white")
+    contours(ax, [2, 0.5], levels=[1, 2, 3])
+    ax.set(xlim=(-8, 8), ylim=(-2, 2))
+    ax.axis("off")
+    fig.canvas.draw()
+    red = np.asarray(fig.canvas.buffer_rgba())[::-1, :, 0].astype(int)
+    between = np.array([0.5, 1.5, 2.5, 3.5])
+    for points in np.outer(between, [2, 0]), np.outer(between, [0, 0.5]):
+        x, y = ax.transData.transform(points).astype(int).T
+        assert (np.diff(red[y, x]) > 0).all()
 
 
 def test_twin_axes_share_their_notes():

@@ -62,11 +62,10 @@ def fingerprint(fig: Figure, measure: Any) -> str:
         with patch.object(ax, "axison", False):  # measuring the ticks would make them
             room: Any = ax.get_tightbbox(sketch, for_layout_only=True)
         sketch.note(room.extents.round().tolist(), ax.axison, ax.get_frame_on())
-        ax.patch.draw(sketch)
         for axis in ax.xaxis, ax.yaxis:
             if ax.axison and axis.get_visible():
                 _sketch_axis(axis, sketch)
-    for artist in fig.patch, *fig.legends, *fig.texts:
+    for artist in fig.patch, *(ax.patch for ax in fig.axes), *fig.legends, *fig.texts:
         artist.draw(sketch)
     return sketch.svg.getvalue()
 

@@ -51,9 +51,10 @@ def explore(
     paper = printable(painter.figure(start.values()))
     if BUILD_VARIABLE in os.environ:
         links, panels = json.loads(os.environ[BUILD_VARIABLE]), []
-        for link in (link for link in links if link.keys() <= grid.keys()):
-            at = [grid[name].position(link.get(name, ""), start[name]) for name in grid]
-            panels.append((at, printable(painter.figure(at))))
+        for link in links:
+            if link.keys() <= grid.keys():
+                at = [grid[name].position(link.get(name, ""), start[name]) for name in grid]
+                panels.append((at, printable(painter.figure(at))))
         labels = [control.label for control in grid.values()]
         about = {"labels": labels, "start": start, "links": links, "panels": panels}
         bundle = {"text/html": markup(painter, alt, start), **paper}

@@ -15,8 +15,9 @@ from tornado.ioloop import IOLoop
 from helpers.figures.controls import Control
 from helpers.figures.frames import Painter
 from helpers.figures.prerendered import picture
+from helpers.figures.svg import DARK
 
-_PAGE = Path(__file__).with_name("live.html").read_text(encoding="utf-8")
+_PAGE = Path(__file__).with_name("live.html").read_text(encoding="utf-8") + DARK
 
 
 def show_live(paint: Painter, alt: str, start: dict[str, int], names: dict[str, Any]) -> str:

@@ -29,14 +29,13 @@ class _Strip(Text):
             super().draw(renderer)
 
 
-def strip(ax: Axes) -> Text:
+def strip(ax: Axes) -> Any:
     """The panel's strip, made if it has none."""
     if found := [text for text in ax.texts if isinstance(text, _Strip)]:
         return found[0]
     above = ax.transAxes + ScaledTranslation(0, 2.5 / 72, ax.figure.dpi_scale_trans)
     blank = _Strip(y=1, va="bottom", color="#555555", transform=above, clip_on=False)
-    ax.add_artist(blank)
-    return blank
+    return ax.add_artist(blank)
 
 
 def note(ax: Axes, text: str, corner: str = "upper right") -> None:

@@ -11,9 +11,8 @@ from helpers.figures.frames import Painter
 
 
 def picture(pieces: list[str], alt: str) -> str:
-    return (
-        f'<div class="picture" role="img" aria-label="{escape(alt)}">{"".join(pieces)}</svg></div>'
-    )
+    svg = "".join(pieces) + "</svg>"
+    return f'<div class="picture" role="img" aria-label="{escape(alt)}">{svg}</div>'
 
 
 def markup(paint: Painter, alt: str, start: dict[str, int]) -> str:

@@ -9,7 +9,6 @@ from font_source_sans_pro import SourceSansPro
 from IPython import get_ipython
 from matplotlib import font_manager
 from matplotlib.axes import Axes
-from matplotlib.collections import PatchCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse
 from matplotlib_inline.backend_inline import set_matplotlib_formats
@@ -61,20 +60,19 @@ def figure(panels: int = 1, height: float | None = None, **options: Any) -> tupl
 
 def legend(fig: Figure, columns: int = 3) -> None:
     """One legend for all panels, below them, where it can cover no data."""
-    entries = {
-        label: handle
-        for ax in fig.axes
-        for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)
-    }
+    entries: dict[str, Any] = {}
+    for ax in fig.axes:
+        handles, labels = ax.get_legend_handles_labels()
+        entries.update(zip(labels, handles, strict=True))
     fig.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
 
 
 def contours(ax: Axes, singular_values: ArrayLike, levels: ArrayLike) -> None:
     """The ellipses on which |Ax| has these levels, steep axis upright, each with a coat of tint."""
     height, width = 2 / np.asarray(singular_values)
-    rings = [Ellipse((0, 0), level * width, level * height) for level in np.asarray(levels)]
     fill, edge = (0.2, 0.5, 0.7, 0.03), (0.2, 0.5, 0.7, 0.3)
-    ax.add_collection(PatchCollection(rings, fc=fill, ec=edge, lw=0.6), autolim=False)
+    for level in np.asarray(levels):
+        ax.add_artist(Ellipse((0, 0), level * width, level * height, fc=fill, ec=edge, lw=0.6))
 
 
 def shades(count: int) -> NDArray:

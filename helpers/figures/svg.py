@@ -12,6 +12,9 @@ from matplotlib.figure import Figure
 from matplotlib.textpath import text_to_path
 
 DPI = 200  # of the bitmaps within a figure
+_BEYOND_TENTHS = re.compile(r"(?<=\.\d)\d+")
+# The site and JupyterLab state their colour scheme, but a notebook exported to HTML does not.
+DARK = "<style>@media screen{[data-jp-theme-light=false] .book-figure{color-scheme:dark}}</style>"
 
 
 class Sheet(RendererSVG):
@@ -25,7 +28,7 @@ class Sheet(RendererSVG):
 
 def formats(fig: Figure) -> dict[str, Any]:
     """What a notebook shows for a figure. The PDF is for the printed book, and for exports."""
-    return {"text/html": opened(fig) + "</svg>", **printable(fig)}
+    return {"text/html": opened(fig) + "</svg>" + DARK, **printable(fig)}
 
 
 def printable(fig: Figure) -> dict[str, bytes]:
@@ -50,13 +53,9 @@ def opened(fig: Figure) -> str:
 def themed(svg: str) -> str:
     """Give each colour its dark form, and drop what no one can see."""
     svg = re.sub(r'<!--.*?-->|(?<=<g) id="[^"]*"', "", svg, flags=re.DOTALL)
-    svg = re.sub(r' [dxy]="[^"]*"', lambda found: _to_tenths(found[0]), svg)
+    svg = re.sub(r' [dxy]="[^"]*"', lambda found: _BEYOND_TENTHS.sub("", found[0]), svg)
     svg = re.sub(r": (#[0-9a-f]{6})\b", lambda found: ":" + _both(found[1]), svg)
     return " ".join(svg.split())
-
-
-def _to_tenths(coordinates: str) -> str:
-    return re.sub(r"(?<=\.\d)\d+", "", coordinates)
 
 
 @cache

@@ -17,10 +17,10 @@ def balance(X: Floats) -> Indices:
 
 
 def block_increment(X: Floats, W: Floats, block: Indices) -> Floats:
-    """What steps on these columns add to W. Together they multiply it by I + R^T T."""
+    """What steps on these columns add to W. Step j adds ``outer(R[j], T[j] @ W)``."""
     R, T = np.zeros((2, len(block), len(W)))
     for j, z in enumerate(X[:, block].T @ W.T):
         z += T[:j] @ z @ R[:j]  # the effect of the block's earlier steps
-        R[j], T[j] = -z, z + R[:j] @ z @ T[:j]
-        R[j, block[j]] += 1
+        T[j] = z + R[:j] @ z @ T[:j]
+        R[j] = (np.arange(len(W)) == block[j]) - z
     return R.T @ (T @ W)

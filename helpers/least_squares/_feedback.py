@@ -3,7 +3,7 @@
 from warnings import catch_warnings
 
 import numpy as np
-from scipy.sparse.linalg import LinearOperator, lobpcg
+from scipy.sparse.linalg import lobpcg
 
 from helpers._inputs import Floats, require_at_most
 from helpers._stepping import progress
@@ -11,7 +11,7 @@ from helpers.least_squares.problem import LeastSquares
 
 
 class Feedback:
-    """S settles where ``(friction / step + curvature) * S`` is the noise. A step is alpha lam_1."""
+    """At ``step = alpha * lambda_1``, S settles where (friction / step + curvature) * S = noise."""
 
     def __init__(self, problem: LeastSquares, batch: int, momentum: float) -> None:
         self.M, self.work = len(problem.A), len(problem.A) * (problem.rank + 8) ** 2
@@ -34,17 +34,22 @@ class Feedback:
         return self.M * (self.rows.T @ (squares.reshape(-1, 1) * self.rows))
 
     def critical(self) -> tuple[float, Floats]:
-        """The least step at which some S keeps itself going, and that S's misfits."""
+        """The least step at which some S settles on its own noise alone, and that S's misfits."""
         N, scale = len(self.friction), self.friction**-0.5
 
-        def balance(v: Floats) -> Floats:  # symmetric, and 1 / step is its top eigenvalue
-            S = scale * v.reshape(N, N)
-            return scale * (self.noise(self.misfits(S)) - self.curvature * S)
+        def balance(v: Floats) -> Floats:  # symmetric; gives v / step if S settles at that step
+            S = scale * v[: N**2].reshape(N, N)
+            return _column(scale * (self.noise(self.misfits(S)) - self.curvature * S))
 
-        K, start = LinearOperator((N**2, N**2), balance, dtype=float), np.eye(N).reshape(-1, 1)
-        size = np.linalg.norm(K @ start) / N**0.5 + 0.5  # which keeps the preconditioner positive
-        diagonal = (size + self.curvature / self.friction).reshape(-1, 1)
-        # The solver warns of a cluster, where the vector does not settle. The value does.
+        start = _column(np.eye(N))
+        size = np.linalg.norm(balance(start)) / N**0.5 + 0.5  # keeps the preconditioner positive
+        diagonal = size + _column(self.curvature / self.friction)
+        # The solver warns of a cluster, where the vector is slow to converge. The value is not.
         with self.bar, catch_warnings(action="ignore"):
-            top, v = lobpcg(K, start, M=lambda v: v / diagonal, tol=1e-7 * size, maxiter=2000)
-        return 1 / top[0], self.misfits(scale * v.reshape(N, N))
+            top, v = lobpcg(balance, start, M=lambda v: v / diagonal, tol=1e-7 * size, maxiter=2000)
+        return 1 / top[0], self.misfits(scale * v[: N**2].reshape(N, N))
+
+
+def _column(S: Floats) -> Floats:
+    """Padded, since with under five unknowns lobpcg turns to a method that is less accurate."""
+    return np.append(S, np.zeros(4))[:, None]

@@ -66,8 +66,9 @@ def bound_terms(
     # The recurrence is linear, so each part is a run with one source switched on.
     # A row holds: the start of a component, that of the whole error, and the three constants.
     sources = np.array([[1, 0, 0, 0, 0], [0, 1, 1, 0, 0], [0, 0, 0, 1, 0], [0, 0, 1, 0, 2]], float)
-    terms = np.empty((4, len(at), N - 1))
-    for term, (own, whole, *constants) in zip(terms, sources, strict=True):
+
+    def part(own: float, whole: float, *constants: float) -> Floats:
         state = lam, *constants, np.append(np.full(N, own), whole), alphas
-        term[:] = march("bound", bound_steps, state, at, N, work=2 * N)[:, :-1]
-    return terms
+        return march("bound", bound_steps, state, at, N, work=2 * N)[:, :-1]
+
+    return np.array([part(*source) for source in sources])

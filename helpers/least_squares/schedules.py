@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from helpers._inputs import Floats, Indices, Seed, count, number, require_at_most
+from helpers._inputs import Floats, Indices, Seed, count, number, one_of, require_at_most
 from helpers._random import permutations
 
 ORDERINGS = ("replacement", "reshuffle", "shuffle-once", "cyclic")
@@ -29,8 +29,7 @@ def visit_order(ordering: str, n: int, steps: int, rng: Seed = None) -> Indices:
 
 def visit_orders(ordering: str, n: int, steps: int, runs: int, rng: np.random.Generator) -> Indices:
     """`visit_order` for several independent runs, one a row."""
-    if ordering not in ORDERINGS:
-        raise ValueError(f"unknown ordering {ordering!r}; choose from {', '.join(ORDERINGS)}")
+    one_of("ordering", ordering, ORDERINGS)
     require_at_most("the ordering", runs * (steps if ordering == "replacement" else max(steps, n)))
     if ordering == "replacement":
         return rng.integers(n, size=(runs, steps))

@@ -6,18 +6,18 @@ Each component's error is what is left of its start, plus a weighted sum of the 
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from scipy.linalg import norm
 
 from helpers._inputs import Floats, require_at_most
+from helpers.least_squares._feedback import Feedback
 from helpers.least_squares.problem import LeastSquares
 from helpers.planning._noise import Noise
 from helpers.planning._stretches import Stretches, cut
 
 # The step size over the first, given the share of the run that is still to come.
-SCHEDULES: dict[str, Callable[[Any], Floats]] = {
+SCHEDULES: dict[str, Callable[..., Floats]] = {
     "constant": np.ones_like,
     "linear": np.asarray,
     "cosine": lambda to_come: np.sin(np.pi / 2 * to_come) ** 2,
@@ -42,7 +42,7 @@ class LossModel:
         require_at_most("the rank", problem.rank, 1400)
         rows, r, self.lam, self.top = problem.rescaled
         self.start, r = problem.components(0 * problem.solution) / norm(r), r / norm(r)
-        self.method, self.noise = method, Noise(rows, r, self.lam, self.start)
+        self.method, self.noise = method, Noise(Feedback(problem, 1, 0), r, self.lam, self.start)
         M, p = len(r), method.batch
         self.epoch, self.batch, self.cancelling = 1, float(p), 0.0
         if method.ordering == "reshuffle":
@@ -75,7 +75,7 @@ class LossModel:
 
     @np.errstate(all="ignore")
     def losses(self, alpha: float, steps: int, stops: list[int], splits: int) -> Floats:
-        """The excess loss at each stop, if the schedule starts at alpha and ends after `steps`."""
+        """The excess loss at each stop of a run of `steps` from alpha; inf if it is unstable."""
         start_left, drift, variance = self.components(alpha, steps, stops, splits)
         return np.nan_to_num(((start_left + drift) ** 2 + variance) @ self.lam, nan=np.inf)
 

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from numpy.linalg import norm
 
-from helpers._inputs import batch_and_momentum, number
+from helpers._inputs import batch_and_momentum, number, one_of
 from helpers._stepping import progress
 from helpers.least_squares.fixed_step import stability_threshold
 from helpers.least_squares.problem import LeastSquares
@@ -40,13 +40,9 @@ def plan(
         raise ValueError("problem must be a LeastSquares: call plan(LeastSquares(A, b))")
     if number("tolerance", tolerance) < 1e-12:
         raise ValueError(f"tolerance must be at least 1e-12 (0.01 is 1%); got {tolerance!r}")
-    for name, value, offered in [
-        ("average", average, (True, False)),
-        ("ordering", ordering, ("replacement", "reshuffle")),
-        ("schedule", schedule, tuple(SCHEDULES)),
-    ]:
-        if value not in offered:
-            raise ValueError(f"{name} must be one of {offered}; got {value!r}")
+    one_of("average", average, (True, False))
+    one_of("ordering", ordering, ("replacement", "reshuffle"))
+    one_of("schedule", schedule, tuple(SCHEDULES))
     chosen = *batch_and_momentum(batch, momentum), bool(average), ordering, schedule
     M, largest_target = len(problem.A), float(np.abs(problem.b).max())
     if ordering == "reshuffle" and batch > M:
@@ -110,12 +106,14 @@ def _bisect(model: LossModel, largest: float, tolerance: float, splits: int) -> 
                 rung += move
         return rung
 
-    short, long, best = int(guess / 16), math.ceil(guess), 0
+    short, long = int(guess / 16), math.ceil(guess)
     with progress("plan", "prediction") as bar:
-        while loss(best := descend(best, long, 6), long) > tolerance:
+        best = descend(0, long, 6)
+        while loss(best, long) > tolerance:
             short, long = long, 3 * long
             if long * model.epoch > MAX_STEPS:
                 raise ValueError(f"this needs over {MAX_STEPS:.0e} steps: standardize the columns")
+            best = descend(best, long, 6)
         while long > max(1.05 * short, short + 1):
             middle = max(math.isqrt(short * long), short + 1)
             rung = descend(best, middle, 1 + int(3 * math.log(long / max(short, 1))))

@@ -1,6 +1,5 @@
 """A planned run, and the words that hand it to `sgd`, PyTorch or scikit-learn."""
 
-import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -119,7 +118,7 @@ scheduler = lr_scheduler.{_SCHEDULERS[self.schedule]}
         alpha = self.alpha if alpha is None else number("alpha", alpha)
         if alpha != self.alpha and not 0 < alpha < self._threshold:
             raise ValueError(f"alpha must be between 0 and the threshold {self._threshold:g}")
-        model, steps = self._model, max(math.ceil(number("steps", steps)), 1)
+        model, steps = self._model, max(int(np.ceil(number("steps", steps))), 1)
         spread = map(int, [*np.geomspace(1, float(steps), 60), *np.linspace(1, float(steps), 21)])
         unit = model.epoch if steps > 20 * model.epoch else 1  # the loss swells within an epoch
         at = sorted({steps, *(k // unit * unit or k for k in spread if k < steps)})

@@ -8,10 +8,14 @@ import numpy as np
 import pytest
 from matplotlib import patheffects
 from matplotlib.ticker import PercentFormatter
+from nbconvert import HTMLExporter
+from nbformat.v4 import new_code_cell, new_notebook, new_output
+from playwright.sync_api import expect
 from scipy.ndimage import uniform_filter
 
 from helpers import Control, figure, legend, note, use_style
 from helpers.figures.frames import Painter
+from helpers.figures.svg import formats
 
 IMAGE = np.arange(12).reshape(3, 4)
 
@@ -209,3 +213,13 @@ def test_layers_in_reverse_would_be_noticed(photograph):
     background, *layers = painter([0])
     backwards = photograph("".join([background, *reversed(layers), "</svg>"]))
     assert not alike(backwards, photograph(whole(painter.figure([0]))))
+
+
+def test_ink_is_light_in_a_dark_export_of_a_notebook(browser):
+    output = new_output("display_data", {"text/html": formats(figure()[0])["text/html"]})
+    notebook = new_notebook(cells=[new_code_cell(outputs=[output])])
+    page = browser.new_page(java_script_enabled=False)
+    page.route("**", lambda route: route.abort())
+    page.set_content(HTMLExporter(theme="dark").from_notebook_node(notebook)[0])
+    expect(page.locator(".book-figure")).to_have_css("fill", "rgb(255, 255, 255)")
+    page.close()
