@@ -1,6 +1,7 @@
 """Time every explorer's redraw in a kernel, against rendering its whole figure as a bitmap."""
 
 import contextlib
+import gc
 import io
 import os
 import sys
@@ -38,6 +39,7 @@ def drag(draw: Callable[..., Any], alt: str, initial: Any = None, **controls: An
         ours.append(time.process_time() - began)
     if whole:
         print(f"{whole} frames are drawn whole in: {alt}", file=sys.stderr)
+    gc.collect()  # or the peer would pay for sweeping up the frames
     began = time.process_time()
     painter.figure(start.values()).savefig(io.BytesIO(), format="png", dpi=150)
     times.append((float(np.median(ours)), time.process_time() - began))

@@ -47,12 +47,12 @@ class Stretches:
             # A mode's column holds its error and its velocity.
             basis = np.stack([np.ones_like(self.gaps), self.gaps / (1 - self.gaps) / alphas], 2)
         else:
-            self.gaps, basis = u, np.ones_like(u)[..., None]
-        self.logs, self.entering = log1p(-self.gaps * NUDGE), np.linalg.inv(basis)
+            self.gaps = u if u.max() < 1 else u * NUDGE  # real numbers are quicker, where they do
+            basis = np.ones_like(self.gaps)[..., None]
+        self.logs, self.entering = log1p(-self.gaps), np.linalg.inv(basis)
         self.pushes = alphas * self.entering[..., 0] - self.entering[..., 1:].sum(axis=3)
         self.entering[1:] = self.entering[1:] @ basis[:-1]  # from the last stretch's modes
-        spent = -expm1(self.lengths[:, None, None] * self.logs)
-        self.spent = spent if momentum else spent.real
+        self.spent = -expm1(self.lengths[:, None, None] * self.logs)
 
     def weight_so_far(self, epoch: int) -> Floats:
         """The total weight of an epoch's earlier steps, as its average step finds it."""
@@ -76,7 +76,7 @@ class Stretches:
         products = products * in_block[..., None] * in_block[..., None, :] - squares
         last, first = (np.array([self.cuts.index(k // n) for k in stops]) for n in (1, 2))
         shares = np.array([average / (k - k // 2) for k in stops])
-        left = np.zeros((len(stops), *self.gaps.shape[1:]), complex)
+        left = np.zeros((len(stops), *self.gaps.shape[1:]), logs.dtype)
         for s in reversed(range(len(self.lengths))):
             left[last == s + 1] = not average
             steady = (shares * (first <= s) * (s < last))[:, None, None] / self.gaps[s]
