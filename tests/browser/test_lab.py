@@ -223,11 +223,15 @@ def test_a_redraw_waits_for_a_running_cell(page):
     assert in_kernel(page, "seen[-1]") == "3000"
 
 
-def test_play_starts_from_the_beginning(page):
-    run(page, "explorer.ipynb")
+def play_to_the_end(page):
     page.locator(".widget-play button").first.click()
     expect(readout(page)).to_have_text("4000")
     wait_for_kernel(page)
+
+
+def test_play_starts_from_the_beginning(page):
+    run(page, "explorer.ipynb")
+    play_to_the_end(page)
     assert in_kernel(page, "seen[2], seen[-1]") == "(0, 4000)"
 
 
@@ -236,9 +240,7 @@ def test_play_goes_on_from_where_the_slider_was_put(page):
     page.get_by_role("link", name="late").click()
     expect(readout(page)).to_have_text("3000")
     wait_for_kernel(page)
-    page.locator(".widget-play button").first.click()
-    expect(readout(page)).to_have_text("4000")
-    wait_for_kernel(page)
+    play_to_the_end(page)
     assert in_kernel(page, "seen[2:]") == "[3000, 4000]"
 
 
@@ -246,10 +248,7 @@ def test_ink_follows_the_theme(page):
     run(page, "explorer.ipynb")
     picture = page.locator(".explorer svg.book-figure")
     for theme, ink in [("Dark", "rgb(255, 255, 255)"), ("Light", "rgb(0, 0, 0)")]:
-        page.evaluate(
-            "theme => jupyterapp.commands.execute('apputils:change-theme', {theme})",
-            f"JupyterLab {theme}",
-        )
+        command(page, "apputils:change-theme", theme=f"JupyterLab {theme}")
         expect(picture).to_have_css("fill", ink)
 
 
