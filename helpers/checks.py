@@ -129,7 +129,7 @@ def _worst_case(claim: str, gap: NDArray, allowed: NDArray, **sides: NDArray) ->
     with np.errstate(all="ignore"):
         failed = ~((gap <= allowed) & (abs(gap) < np.inf))
         used = (gap / np.where(allowed > 0, allowed, 1)).astype(float)
-    used = np.nan_to_num(used, nan=np.inf)
+    used = np.nan_to_num(used, nan=np.inf)  # and -inf is finite, so it beats a pass
     if not failed.any():
         return np.unravel_index(used.argmax(), used.shape)
     worst = np.unravel_index(np.where(failed, used, -np.inf).argmax(), used.shape)

@@ -1,5 +1,8 @@
 """What a student is told by an exercise's check."""
 
+import sys
+
+import mpmath
 import numpy as np
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
@@ -97,3 +100,44 @@ def test_a_notebook_shows_no_traceback(monkeypatch):
     )
     assert isinstance(result.error_in_exec, AssertionError)
     assert shown == str(result.error_in_exec).splitlines() and len(shown) == 3
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"),
+    [
+        (mpmath.mpf(1) / 3, "0.333333"),
+        ((1 / 3, 2), "(0.333333, 2)"),
+        (np.sqrt, "sqrt"),
+        (np.eye(2) / 3, "[[0.333333, 0], [0, 0.333333]]"),
+        (np.ones((30, 30)), "[1, 1, ...] of shape (30, 30)"),
+        ("two\nlines", "a str"),
+    ],
+)
+def test_an_input_is_shown_in_part_of_a_line(value, shown):
+    lines = told(lambda mine: check_equal("Zero", mine(x=value), 0), lambda x: 1)
+    assert lines[1] == f"  Tried: mine(x={shown})"
+
+
+def test_a_plain_assertion_on_any_number_of_answers_gives_its_own_message():
+    def check(*answers):
+        if answers != (1, 2):
+            raise AssertionError("Count up.")
+
+    check_answer(check, 1, 2)
+    assert told(check, 2, 1)[0] == "✗ Count up."
+
+
+def test_a_right_answer_shows_what_its_last_call_printed(capsys):
+    check_answer(lambda mine: list(map(mine, range(100))), lambda x: print(x) or x)
+    assert capsys.readouterr().out == "99\n"
+
+
+def test_an_answer_that_needs_the_chapter_says_to_run_all():
+    with pytest.raises(NameError, match="Run All"):
+        check_answer(check_half, eval("lambda x: problem.L", {}))
+
+
+def test_a_students_profiler_is_put_back():
+    profiler = sys.getprofile()
+    check_answer(check_half, lambda x: x / 2, without=["divide"])
+    assert sys.getprofile() is profiler

@@ -87,3 +87,22 @@ def test_a_true_claim_passes_on_a_console_without_a_tick(monkeypatch):
     monkeypatch.setattr("sys.stdout", console)
     check_equal("λ is 2", 2, 2)
     assert b"is 2: measured 2, predicted 2." in console.buffer.getvalue()
+
+
+def test_neither_rows_nor_allowances_are_paired_against_their_labels():
+    table = pd.DataFrame({"x": [1, 2]}, ["a", "b"])
+    with pytest.raises(ValueError, match="indexes differ"):
+        check_equal("Claim", table, table[::-1])
+    for sides in (table.x, [1, 2]), ([1, 2], table.x):
+        with pytest.raises(ValueError, match="indexes differ"):
+            check_equal("Claim", *sides, atol=table.x[::-1])
+
+
+def test_the_case_that_is_named_is_one_that_failed():
+    with pytest.raises(AssertionError, match=r"case \[1\]: value -inf"):
+        check_bound("Cap", [0, -np.inf], 1)
+
+
+def test_a_count_is_printed_as_one(capsys):
+    check_bound("Steps", 12345, 10**9)
+    assert "12,345 does not exceed 1e+09" in capsys.readouterr().out

@@ -12,13 +12,14 @@ import numba
 import pytest
 
 from helpers._stepping import compiled
+from helpers.site import command
 from helpers.site.sources import copy_contents, copy_sources
 
 
 def sgd_book(*arguments, **environment):
-    command = [sys.executable, "-m", "helpers.site.command", *arguments]
+    words = [sys.executable, "-m", "helpers.site.command", *arguments]
     return subprocess.run(
-        command, capture_output=True, text=True, env=os.environ | environment
+        words, capture_output=True, text=True, env=os.environ | environment
     )
 
 
@@ -77,7 +78,7 @@ def test_a_folder_of_other_files_is_refused(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["thesis.tex"]
 
 
-@pytest.mark.parametrize("litter", [".DS_Store", "Thumbs.db"])
+@pytest.mark.parametrize("litter", [".DS_Store", "._.DS_Store", "Thumbs.db"])
 def test_a_file_managers_litter_leaves_a_folder_empty(tmp_path, litter):
     (tmp_path / litter).touch()
     copy_sources(tmp_path)
@@ -111,3 +112,27 @@ def test_an_unknown_option_is_named_without_a_traceback(tmp_path):
 def test_without_tex_the_pdf_names_its_packages(tmp_path):
     result = sgd_book("pdf", tmp_path, PATH="")
     assert result.returncode == 1 and "texlive-xetex latexmk" in result.stderr
+
+
+def test_a_copy_leaves_out_hidden_files(tmp_path):
+    (tmp_path / "book/.ipynb_checkpoints").mkdir(parents=True)
+    for name in "intro.ipynb", ".ipynb_checkpoints/intro.ipynb":
+        (tmp_path / "book" / name).touch()
+    copy_contents(tmp_path / "book", tmp_path / "copy")
+    assert [path.name for path in (tmp_path / "copy").iterdir()] == ["intro.ipynb"]
+
+
+@pytest.mark.parametrize("cause", ["is a file", "Permission denied"])
+def test_a_place_that_cannot_hold_the_book_is_named(
+    tmp_path, monkeypatch, capsys, cause
+):
+    def forbidden(*_):
+        raise PermissionError("Permission denied")
+
+    if cause == "is a file":
+        (tmp_path / "place").touch()
+    monkeypatch.setattr(shutil, "copyfile", forbidden)
+    monkeypatch.setattr(sys, "argv", ["sgd-book", "build", str(tmp_path / "place")])
+    with pytest.raises(SystemExit):
+        command.main()
+    assert cause in capsys.readouterr().err

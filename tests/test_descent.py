@@ -1,4 +1,5 @@
 import _thread
+import io
 import math
 import signal
 import threading
@@ -244,3 +245,11 @@ def test_steps_taken_four_at_a_time_are_those_taken_singly(N, rng):
     )
     at = [4, 9, 15, 22, 60]
     assert_allclose(sgd(*run, at=at), sgd(*run)[at], atol=1e-13)
+
+
+@pytest.mark.parametrize("module", ["ipykernel.iostream", "io"])
+def test_a_progress_bar_keeps_out_of_a_notebooks_red_stream(monkeypatch, module):
+    stdout = type("Stream", (io.StringIO,), {"__module__": module})()
+    monkeypatch.setattr("sys.stdout", stdout)
+    monkeypatch.setattr(_stepping, "tqdm", lambda *_, file, **__: file)
+    assert (_stepping.progress("SGD", "step") is stdout) == (module != "io")

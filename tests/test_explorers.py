@@ -5,7 +5,9 @@ import io
 import itertools
 import json
 import re
+import sys
 from pathlib import Path
+from types import ModuleType
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -81,6 +83,20 @@ def live_parts(shown):
     return shown[0].fields, shown[0].picture, shown[0].request
 
 
+def test_a_link_draws_once_however_many_controls_it_moves(shown):
+    seen = []
+
+    def watched(slope, style):
+        seen.append((slope, style))
+        return draw(slope, style)
+
+    explore(watched, alt="A line", slope=[1, 2], style=["-", ":"])
+    seen.clear()
+    for _ in range(2):
+        shown[0].request.value = "slope=2&style=:"
+    assert seen == [(2, ":")]
+
+
 def test_many_words_are_buttons_too(shown):
     explore(draw, alt="A line", slope=[1], style=list("abcdef"))
     (_, words), _, _ = live_parts(shown)
@@ -128,6 +144,9 @@ def test_a_redraw_sees_the_names_of_its_own_time_and_leaves_the_readers_alone(sh
         "read = functools.partial(lambda get: get(), lambda: size)",
         "@np.errstate(all='ignore')\ndef read(): return size",
         "@functools.cache\ndef read(n=2): return read(n - 1) if n else size",
+        "def read(): return read.scale * size\nread.scale = 1",
+        "def read():\n class Box: value = size\n return Box.value",
+        "def make():\n return lambda: size or unset\n unset = 0\nread = make()",
         "ways = [(lambda: size,)]; ways.append(ways)\ndef read(): return ways[0][0]()",
     ],
 )
@@ -140,6 +159,17 @@ def test_so_does_a_function_however_draw_reaches_it(shown, definition):
     assert names["read"]() == 2
     shown[0].fields[0].index = 1
     assert names["seen"] == [1] and names["read"]() == 2
+
+
+def test_so_does_a_draw_that_is_no_function(shown, monkeypatch):
+    notebook = ModuleType("__main__")
+    monkeypatch.setitem(sys.modules, "__main__", notebook)
+    vars(notebook).update(figure=figure, seen=[], size=1)
+    exec("def draw(s, t): seen.append(size); return figure()[0]", vars(notebook))
+    explore(functools.partial(notebook.draw, t=0), alt="Nothing", s=[0, 1])
+    notebook.size = 2
+    shown[0].fields[0].index = 1
+    assert notebook.seen[-1] == 1
 
 
 def test_a_redraw_never_changes_the_notebooks_names_even_for_a_moment(shown):
@@ -162,6 +192,7 @@ def test_a_cache_stays_warm_while_the_names_that_it_uses_are_unchanged(shown):
     names = {"functools": functools, "figure": figure, "runs": []}
     exec("simulate = functools.cache(lambda: runs.append(1))", names)
     exec("def draw(s): simulate(); return figure()[0]", names)
+    names["simulate"]()
     explore(names["draw"], alt="Nothing", s=[1, 2])
     names.update(unrelated=1, draw=None, append="only an attribute in the code")
     shown[0].fields[0].index = 1
@@ -180,6 +211,31 @@ def test_a_cache_stays_warm_while_the_names_that_it_uses_are_unchanged(shown):
 )
 def test_captions_tell_the_values_apart(values, captions):
     assert Control(values).captions == captions
+
+
+@pytest.mark.parametrize(
+    ("control", "is_slider", "mark"),
+    [
+        (Control([1, 2], play=True), True, None),
+        (Control([16, 8, 4, 2, 1], threshold=3), True, 62.5),
+        (Control([1, 2, 4, 8, 16], threshold=17), True, None),
+        (Control([1, 2, 4, 8]), False, None),
+    ],
+)
+def test_a_control_is_a_slider_with_its_threshold_marked(control, is_slider, mark):
+    assert (control.is_slider, control.mark) == (is_slider, mark)
+
+
+def test_true_and_false_are_words():
+    assert Control([False, True]).captions == ["False", "True"]
+
+
+def test_a_control_is_labelled_by_its_keyword_and_starts_as_it_is_typed(on_site):
+    steps = [0.1, 0.1 + 0.2]
+    start = {"step_size": 0.3}
+    explore(lambda step_size: draw(1), alt="A line", initial=start, step_size=steps)
+    assert "<span>step size</span>" in on_site[0]["text/html"]
+    assert "checked>0.3" in on_site[0]["text/html"]
 
 
 def test_a_link_names_a_number_in_any_way_and_a_word_exactly():
@@ -350,6 +406,17 @@ def test_stops_are_round_and_many():
         assert np.diff(np.log(stops)).max() < np.log(1.34)
 
 
+@pytest.mark.parametrize("ends", [(0, 1), (2, 1), (1, np.inf)])
+def test_stops_that_fit_no_logarithmic_axis_are_refused(ends):
+    with pytest.raises(ValueError, match="0 < low < high"):
+        round_stops(*ends)
+
+
+def test_a_draw_that_forgets_to_return_its_figure_is_told_so():
+    with pytest.raises(TypeError, match="must return a Figure, not NoneType"):
+        explore(lambda s: None, alt="Nothing", s=[1])
+
+
 @pytest.mark.parametrize("values", [1, 5])
 def test_text_stays_text(on_site, values):
     text = '"></script><b>bold</b>'
@@ -375,6 +442,7 @@ def test_an_exception_at_any_setting_fails_the_build(on_site):
         ({"slope": range(10**6), "style": range(10**6)}, "1,000,000,000,000 frames"),
         ({"slope": []}, "non-empty"),
         ({"slope": iter([1])}, "finite"),
+        ({"slope": [1], "style": "dotted"}, "sequence of values"),
         ({"slope": [1], "initial": {"slope": 2}}, "no control offers"),
         ({"slope": [1], "alt": " "}, "alt"),
         ({}, "at least one control"),

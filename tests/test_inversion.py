@@ -190,3 +190,28 @@ def test_units_that_cannot_be_balanced_give_a_refusal_and_no_wrong_inverse(bits,
         assert bits > 10 and "units" in str(error)
     else:
         assert np.abs(W - exact).max() <= 1e-9 * np.abs(exact).max()
+
+
+def test_a_condition_number_past_the_stated_limit_is_refused(rng):
+    with pytest.raises(ValueError, match="too ill-conditioned"):
+        invert(random_matrix(np.geomspace(2e15, 1, 6), rng))
+
+
+def test_the_polishing_goes_on_until_both_residuals_are_at_rounding_level(rng):
+    for kappa in np.geomspace(1e4, 1e12, 200):
+        X = random_matrix(np.geomspace(kappa, 1, 3), rng)
+        assert larger_residual(invert(X), X) <= 2 * len(X) * kappa * U
+
+
+def test_an_entry_that_underflows_when_balanced_is_not_taken_for_zero():
+    """The corner is the inverse's largest entry by far."""
+    X = np.array([[1e-150, 0, 0], [1e130, 1e300, 0], [0, 1e130, 1e-150]])
+    try:
+        assert_allclose(invert(X)[2, 0], 1e260)
+    except ValueError as error:
+        assert "units" in str(error)
+
+
+def test_singular_vectors_favour_no_sign(rng):
+    corners = [random_matrix([1, 0], rng)[0, 0] for _ in range(400)]
+    assert abs(np.mean(np.sign(corners))) < 4 / 400**0.5

@@ -1,5 +1,6 @@
 import copy
 import pickle
+from decimal import Decimal
 
 import mpmath
 import numpy as np
@@ -94,6 +95,7 @@ def test_known_factors_give_what_factoring_gives(M, rng):
         np.ndarray.tolist,
         lambda a: a.astype(int),
         lambda a: a.astype(np.float32),
+        np.frompyfunc(Decimal, 1, 1),
         np.asfortranarray,
         lambda a: np.repeat(a, 2, axis=0)[::2],
         lambda a: a.reshape(4, -1),
@@ -271,4 +273,16 @@ def test_neither_a_problem_nor_its_copy_can_be_changed(make, duplicate):
     arrays = [
         value for value in vars(problem).values() if isinstance(value, np.ndarray)
     ]
-    assert len(arrays) == 9 and not any(array.flags.writeable for array in arrays)
+    assert len(arrays) == 8 and not any(array.flags.writeable for array in arrays)
+
+
+def test_labels_that_are_missing_alike_or_name_no_column_are_no_mismatch():
+    index = [0.5, 1.5, np.nan, 2.5]
+    problem = LeastSquares(pd.DataFrame(A, index, ["u", "v"]), pd.Series(B, index))
+    assert_allclose(problem.components(pd.Series(problem.solution)), 0)
+
+
+def test_a_run_that_has_diverged_still_has_components():
+    problem = LeastSquares(A, B)
+    errors = problem.components([problem.solution, [np.inf, np.nan]])
+    assert np.isfinite(errors).tolist() == [[True, True], [False, False]]

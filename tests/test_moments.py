@@ -23,6 +23,7 @@ from helpers import (
     to_mp,
     valley,
 )
+from helpers.least_squares._feedback import Feedback
 
 
 def second_moment_map(problem, alpha):
@@ -115,7 +116,7 @@ def test_tall_data_needs_no_square_array(rng):
     assert (floor > 0).all() and peak < 9 * problem.A.nbytes
 
 
-@pytest.mark.parametrize("share", [1, 1.5])
+@pytest.mark.parametrize("share", [1 - 1e-13, 1, 1.5])
 def test_no_floor_past_the_threshold(uneven, share):
     with pytest.raises(ValueError, match="past the stability threshold"):
         noise_floor(uneven[0], share * stability_threshold(uneven[0]))
@@ -136,7 +137,9 @@ def test_narrow_problems_count_as_work_too():
 
 def test_the_bound_does_no_work_past_the_last_step_asked_for(rng):
     problem = LeastSquares(rng.standard_normal((200_000, 10)), np.ones(200_000))
-    assert np.isnan(moment_bound(problem, np.zeros(10), np.ones(10**6), at=[1])).all()
+    for last in 1, 0:  # with the second, the steps do become small
+        alphas = np.append(np.ones(10**6), last)
+        assert np.isnan(moment_bound(problem, np.zeros(10), alphas, at=[1])).all()
 
 
 @pytest.mark.parametrize("n", [100, 250])
@@ -244,8 +247,32 @@ def test_steps_that_never_become_small_have_no_bound(at):
     assert np.isnan(bound).all()
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("ask", [stability_threshold, critical_rows])
 def test_a_threshold_that_has_not_converged_is_refused(monkeypatch, ask):
     monkeypatch.setattr("helpers.least_squares._feedback.MOST_ITERATIONS", 2)
     with pytest.raises(ValueError, match="no convergence"):
         ask(diabetes())
+
+
+def test_a_floor_that_has_not_converged_is_refused(monkeypatch):
+    monkeypatch.setattr("helpers.least_squares.fixed_step.MOST_ITERATIONS", 1)
+    problem = diabetes()
+    with pytest.raises(ValueError, match="no convergence"):
+        noise_floor(problem, 0.9 * stability_threshold(problem))
+
+
+def test_floors_at_many_steps_find_their_threshold_once(monkeypatch):
+    problem, _ = valley()
+    threshold = stability_threshold(problem)
+    monkeypatch.delattr(Feedback, "critical")
+    assert (
+        noise_floor(problem, threshold / 4) < noise_floor(problem, threshold / 2)
+    ).all()
+
+
+def test_a_step_that_is_small_but_for_rounding_is_small():
+    problem = diabetes()
+    limit = 1 / (2 * 442 * problem.L)
+    assert first_small_step(problem, [np.nextafter(limit, 1)]) == 0
+    assert first_small_step(problem, [limit * (1 + 1e-12)]) == 1

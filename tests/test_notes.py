@@ -122,3 +122,24 @@ def test_every_way_of_leaving_is_named(x, y, remark, scale):
     ax.set(xlim=(0, 2), ylim=(0.1, 10), yscale=scale)
     note_exits(ax)
     assert [text.get_text() for text in ax.texts] == [remark and f"{remark}: run"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_curve_within_automatic_limits_or_on_their_edge_has_not_left():
+    for top in np.geomspace(0.01, 100, 20):
+        for margin in 0, 0.05:
+            _, ax = figure()
+            ax.margins(margin)
+            ax.semilogy([0, 7 * top], [top / 3, top], label="run")
+            note_exits(ax)
+            assert ax.texts[0].get_text() == ""
+            plt.close()
+
+
+def test_a_label_is_named_once_and_a_hidden_curve_not_at_all():
+    _, ax = figure()
+    ax.plot([[0, 0], [2, 3]], label=["run", "run"])
+    ax.plot([0, 2], label="hidden", visible=False)
+    ax.set_ylim(0, 1)
+    note_exits(ax)
+    assert ax.texts[0].get_text() == "↑ off the top: run"

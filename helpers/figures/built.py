@@ -5,7 +5,7 @@ figure, and of each setting that it shows as a panel. A run for print makes the 
 outputs too, so that both can share it; a run for the site makes no PDF.
 
 The build speaks to the kernel through `BUILD_VARIABLE`, and the kernel answers in the
-metadata of its outputs, which site/settings.py and site/paper/panels.py read.
+metadata of its outputs, which site/outputs.py hands to the build.
 """
 
 import base64
@@ -52,7 +52,7 @@ def figure_output(fig: Figure) -> tuple[dict[str, Any], dict[str, Any]]:
     data: dict[str, Any] = {"text/html": open_svg(fig) + "</svg>"}
     if links is not None:
         data["application/pdf"] = _pdf(fig)
-    return data, {"drawn_for": links}
+    return data, {"is_figure": True, "drawn_for": links}
 
 
 def show_built(painter: Painter, alt: str, start: Stops) -> None:

@@ -85,4 +85,4 @@ def _is_same(offered: Any, value: Any) -> bool:
     """A stop that was computed may differ from the typed number by rounding."""
     if is_number(offered) and is_number(value):
         return math.isclose(offered, value, rel_tol=1e-12)
-    return offered is value or bool(offered == value)
+    return bool(offered == value)

@@ -50,8 +50,7 @@ class Sheet(RendererSVG):
         """Finish the sheet. The last piece holds the clipping paths of the others."""
         self.finalize()
         _header, _, body = self._file.getvalue().partition(_CUT)
-        pieces = themed(body).removesuffix("</svg>").split(_CUT)
-        return [piece for piece in pieces if piece.strip()]
+        return themed(body).removesuffix("</svg>").split(_CUT)
 
 
 def open_svg(fig: Figure) -> str:

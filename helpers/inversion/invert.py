@@ -21,7 +21,7 @@ LARGEST_BOOST = 1.5  # leaves room below the basin's edge, which is the golden r
 POWER_STEPS = 8  # a norm is needed to a digit or so
 NEAR = 0.1  # a residual from which Newton-Schulz takes over
 POLISHING_STEPS = 8  # five square that residual away
-ACCURACY = 1e-9  # of the residual before the last step, and of the inverse in norm
+ACCURACY = 1e-9  # of the inverse, in norm and in the reader's units
 ROUNDOFF = 2.0**-53
 # What `accurate_residual` can leave in an entry, over W's largest; and what it can lose
 # by underflow.
@@ -55,8 +55,7 @@ def _two_norm(B: Floats) -> float:
 def _climb(X: Floats) -> Floats:
     """The rescaled iteration (thm-rescaled), until the residual is small."""
     identity = np.eye(len(X))
-    # Both are bounds on the square of the 2-norm.
-    W = X.T / min(norm(X) ** 2, norm(X, 1) * norm(X, np.inf))
+    W = X.T / (norm(X, 1) * norm(X, np.inf))  # a bound on the square of the 2-norm
     size = _two_norm(X)
     for _ in progress("invert", "step", range(CLIMBING_STEPS)):
         if not size * _two_norm(W) < LARGEST_CONDITION:
@@ -86,7 +85,8 @@ def _polish(W: Floats, X: Floats, exponents: np.ndarray) -> Floats:
         R = accurate_residual(np.eye(len(X)), W, X)
         change = R @ W
         W = W + change
-        if not (norm(R) < ACCURACY or norm(change) < 2 * ROUNDOFF * norm(W)):
+        has_settled = norm(change) < 2 * ROUNDOFF * norm(W)
+        if not has_settled:
             continue
         inverse = np.ldexp(W, exponents)
         if not np.isfinite(inverse).all():

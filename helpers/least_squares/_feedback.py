@@ -88,7 +88,7 @@ class Feedback:
                 maxiter=MOST_ITERATIONS,
                 retResidualNormsHistory=True,
             )
-        if not residuals[-1] <= ACCEPTED_RESIDUAL * max(size, top):
+        if not residuals[-1] <= ACCEPTED_RESIDUAL * size:
             raise ValueError(
                 "no convergence: the threshold's eigenvalue is still uncertain by "
                 f"{float(residuals[-1] / abs(top)):.0e} of itself"

@@ -1,7 +1,6 @@
 """A least-squares problem, and its error along the right singular vectors."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -132,12 +131,10 @@ class LeastSquares:
             if isinstance(value, np.ndarray):
                 value.flags.writeable = False
 
-    @cached_property
+    @property
     def rotated_rows(self) -> Floats:
         """The rows of A in the basis of singular vectors, ``A @ V``."""
-        rows = self.A @ self.V
-        rows.flags.writeable = False
-        return rows
+        return self.A @ self.V
 
     @property
     def rescaled(self) -> tuple[Floats, Floats, Floats, float]:

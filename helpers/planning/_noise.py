@@ -35,7 +35,6 @@ SNAPSHOTS = 5  # of the misfits on the way from the start to the solution
 FED_PATTERNS = 9  # made by sending an earlier pattern round the feedback loop
 FEED_LAG = 5  # each is fed by the pattern this many places back
 EARLIEST_SNAPSHOT = 0.1  # in units of 1 / lambda_1, so that it is nearly the start
-NEGLIGIBLE = 1e-10  # a pattern with less than this that is new is rounding error
 
 
 class StretchNoise(NamedTuple):
@@ -57,7 +56,7 @@ def _patterns(loop: Feedback, residual: Floats, start: Floats) -> Floats:
         floor = loop.noise(seeds[-FEED_LAG]) / loop.friction
         seeds.append(loop.misfits(floor))
     units = [seed / norm(seed) for seed in seeds if seed.any()]
-    return orth(np.transpose(units), NEGLIGIBLE).T
+    return orth(np.transpose(units)).T
 
 
 def _products(values: Floats) -> Floats:

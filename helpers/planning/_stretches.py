@@ -56,11 +56,9 @@ def cut(steps: int, stops: list[int], epoch: int, splits: int) -> list[int]:
     cuts = {0, *stops}
     for start, end in pairwise(sorted(cuts | _landmarks(steps))):
         length = end - start
-        # Far beyond the end of the schedule, only the noise floor matters.
-        pieces = splits if start < 2 * steps else 1
         unit = epoch if length >= splits * epoch else 1
-        for piece in range(pieces):
-            place = start + length * piece // pieces
+        for piece in range(splits):
+            place = start + length * piece // splits
             cuts.add(place - place % unit)
     epoch_starts = {place - place % epoch for place in cuts}
     epoch_ends = {place + -place % epoch for place in cuts}  # rounded up

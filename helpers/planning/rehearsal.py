@@ -44,9 +44,7 @@ def rehearse(run: "Plan", runs: int, batches: Callable[[int], Indices]) -> Float
     ends = [_result(run, alphas, batches(seed)) for seed in range(runs)]
     size = np.abs(problem.residual).max()  # or the squares could overflow
     misfits = problem.components(ends) * problem.singular_values / size
-    with np.errstate(over="ignore"):
-        losses = np.sum(misfits**2, axis=1) / np.sum((problem.residual / size) ** 2)
-    return np.where(np.isnan(losses), np.inf, losses)
+    return np.sum(misfits**2, axis=1) / np.sum((problem.residual / size) ** 2)
 
 
 def _result(run: "Plan", alphas: Floats, batches: Indices) -> Floats:

@@ -16,6 +16,9 @@ from docutils import nodes
 from nbformat import NotebookNode
 from sphinx.application import Sphinx
 
+from helpers.site import outputs
+from helpers.site.outputs import Output
+
 FOLDS = ("solution", "algebra", "referee")
 CHECK_PROMPT = "Show how the notebook checks your answer"
 # A heading, which may have a label on the line above. The group is its # signs.
@@ -75,8 +78,8 @@ def markers(doctree: nodes.document) -> list[Marker]:
 
 def prepare(app: Sphinx, docname: str, notebook: NotebookNode) -> str:
     """The notebook's source for MyST-NB, with its outputs and its markers."""
-    if file := vars(app.env)["output_files"].get(docname):
-        _insert_outputs(notebook, file)
+    if outputs.was_run(app, docname):
+        _insert_outputs(notebook, outputs.of_page(app, docname))
     marked: list[NotebookNode] = []
     for cell, heading, fold in with_folds(notebook.cells):
         if heading:
@@ -94,22 +97,20 @@ def prepare(app: Sphinx, docname: str, notebook: NotebookNode) -> str:
     return json.dumps(notebook)
 
 
-def _insert_outputs(notebook: NotebookNode, file: Path) -> None:
+def _insert_outputs(notebook: NotebookNode, by_cell: list[list[Output]]) -> None:
     notebook.metadata.setdefault("mystnb", {})["execution_mode"] = "off"
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    for cell, outputs in zip(code, json.loads(file.read_bytes()), strict=True):
-        cell.outputs = [nbformat.from_dict(output) for output in outputs]
+    for cell, its_outputs in zip(code, by_cell, strict=True):
+        cell.outputs = nbformat.from_dict(its_outputs)
         _describe_figures(cell)
 
 
 def _describe_figures(cell: NotebookNode) -> None:
     """MyST-NB gives the cell's `alt` only to an image, and ours are inline SVG."""
     alt = escape(cell.metadata.get("mystnb", {}).get("image", {}).get("alt", ""))
-    for output in cell.outputs:
-        html = output.get("data", {}).get("text/html", "")
-        if html.startswith('<svg class="book-figure"'):
-            described = f'<div role="img" aria-label="{alt}">{html}</div>'
-            output.data["text/html"] = described
+    for output in outputs.marked(cell.outputs, "is_figure"):
+        svg = output["data"]["text/html"]
+        output["data"]["text/html"] = f'<div role="img" aria-label="{alt}">{svg}</div>'
 
 
 def link_cells(app: Sphinx, doctree: nodes.document) -> None:

@@ -5,7 +5,6 @@ checks them once every page is read, and writes each value as its control shows 
 the page's script only has to compare captions.
 """
 
-import json
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlencode
@@ -16,6 +15,7 @@ from sphinx.application import Sphinx
 from sphinx.util.logging import getLogger
 
 from helpers.figures.controls import find_stop
+from helpers.site import outputs
 
 Captions = dict[str, list[str]]  # of each control of one explorer
 
@@ -28,18 +28,12 @@ class Setting(NamedTuple):
     query: str
 
 
-def stored_outputs(file: Path) -> list[dict[str, Any]]:
-    """Every output in the file that a notebook's run has left."""
-    return [output for cell in json.loads(file.read_bytes()) for output in cell]
-
-
 def explorers_in(app: Sphinx, doctree: nodes.document) -> dict[nodes.Node, Any]:
     """Each explorer's node, in order, with what figures/built.py says about it."""
-    file = vars(app.env)["output_files"].get(app.env.docname)
     by_html = {
         output["data"]["text/html"]: output["metadata"]["explorer"]
-        for output in (stored_outputs(file) if file else [])
-        if "explorer" in output.get("metadata", {})
+        for cell in outputs.of_page(app, app.env.docname)
+        for output in outputs.marked(cell, "explorer")
     }
     return {
         node: by_html[node.astext()]
@@ -87,7 +81,7 @@ def resolve(app: Sphinx, doctree: nodes.document, docname: str) -> None:
     """Give each link an address that works in a new tab. A wrong link is a warning."""
     for link in links_in(doctree):
         page, default, query = link["setting"]
-        if app.builder.format == "latex" or not _was_run(app, page):
+        if app.builder.format == "latex" or not _has_known_explorers(app, page):
             link.replace_self(nodes.inline("", "", *link.children))
             continue
         explorers = app.env.metadata[page].get("explorers", [])
@@ -100,10 +94,10 @@ def resolve(app: Sphinx, doctree: nodes.document, docname: str) -> None:
         link["internal"] = True
 
 
-def _was_run(app: Sphinx, page: str) -> bool:
-    """Whether the page's explorers are known. A page of Markdown has none."""
+def _has_known_explorers(app: Sphinx, page: str) -> bool:
+    """A notebook's are known once it has run. A page of Markdown has none."""
     is_markdown = Path(app.env.doc2path(page)).suffix == ".md"
-    return is_markdown or page in vars(app.env)["output_files"]
+    return is_markdown or outputs.was_run(app, page)
 
 
 def read_query(

@@ -30,11 +30,14 @@ def checks(name, title, derivation):
 
 FILLER = "\n\n" + "A paragraph that takes up room.\n\n$$x^2$$\n\n" * 20
 DRAW = """import helpers
+helpers.use_style()
 def draw(step, rule="short"):
     fig, axes = helpers.figure(2, height=6)
     axes[0].set_title(f"{step} {rule}")
+    axes[1].set_ylabel(rule)
     return fig
-steps = helpers.Control([1, 10, 100, 1000, 3000], "number of steps taken", play=True)
+steps = helpers.Control([1, 10, 100, 1000, 3000], "number of steps taken", play=True,
+                        threshold=1000)
 rules = helpers.Control(["short", "very long"], "rule for the step size")"""
 EXPLORERS = [
     code(DRAW),
@@ -101,9 +104,16 @@ EXERCISES = [
     text("#### Solution", "solution"),
     text("Another secret."),
 ]
+SUM = " + ".join("abcdefghijklmnopqrstuvwxyz")
+WIDE = [
+    text(f"## Wide things\n\n$${SUM}$$\n\nOr ${{{SUM}}}$.", id="wide"),
+    text(f"| {' | '.join(['Column'] * 20)} |\n{'|---' * 20}|\n{'| 1 ' * 20}|"),
+    code(f"print('{'x' * 200}')"),
+]
 CELLS = [
     text("# Chapter" + FILLER),
     *EXPLORERS,
+    *WIDE,
     *STATEMENTS,
     *EXERCISES,
     text("## Further reading"),

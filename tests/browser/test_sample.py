@@ -1,4 +1,4 @@
-"""Explorers, folds, search and downloads on the sample book, in two browsers."""
+"""Explorers, folds and downloads on the sample book, in two browsers."""
 
 import base64
 
@@ -6,46 +6,19 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 from sample_book import CELLS
-
-LAPTOP = (1366, 650)
-DESKTOP = (1920, 1080)
-TABLET = (1024, 700)
-PHONE = (390, 760)
-SMALL_PHONE = (360, 640)
-SMALLEST_TYPE = "svg => 11 * svg.getScreenCTM().a"  # 11 points, in pixels
-chromium_only = pytest.mark.parametrize("read_sample", ["browser"], indirect=True)
-
-
-def shown(page, number=1):
-    return (
-        page.locator(".explorer")
-        .nth(number - 1)
-        .locator("output, label:has(:checked)")
-        .evaluate_all("all => all.map(part => part.textContent.replaceAll(',', ''))")
-    )
-
-
-def seen_whole(page, part):
-    """Wait until the part is inside the window, with nothing over its corners."""
-    page.wait_for_function(
-        """part => {
-            const { left, right, top, bottom } = part.getClientRects()[0];
-            return [left + 4, right - 4].every(x => [top + 4, bottom - 4]
-                .every(y => part.contains(document.elementFromPoint(x, y))));
-        }""",
-        arg=part.element_handle(),
-    )
-
-
-def bring(part, block="center"):
-    part.evaluate(
-        "(part, block) => part.scrollIntoView({ block, behavior: 'instant' })", block
-    )
-    return part
-
-
-def link(page, name):
-    return page.locator("article a", has_text=name)
+from site_steps import (
+    DESKTOP,
+    LAPTOP,
+    PHONE,
+    SMALL_PHONE,
+    SMALLEST_TYPE,
+    TABLET,
+    bring,
+    chromium_only,
+    link,
+    seen_whole,
+    shown,
+)
 
 
 @pytest.mark.parametrize("size", [LAPTOP, DESKTOP])
@@ -364,59 +337,6 @@ def test_printing_opens_the_proofs_and_no_solution(read_sample):
     expect(page.get_by_text("Another secret")).to_be_hidden()
     page.evaluate("dispatchEvent(new Event('afterprint'))")
     assert page.locator("article details[open]").count() == 0
-
-
-def search(page, query):
-    """The anchors that the query finds, in order."""
-    page.goto(f"{page.url.partition('?')[0]}?q={query}")
-    expect(page.locator(".search-summary")).to_contain_text("found")
-    hits = page.locator("ul.search a")
-    return hits.evaluate_all("all => all.map(a => a.hash.slice(1))")
-
-
-def test_search_finds_what_is_typed_and_leads_to_the_box_that_it_quotes(read_sample):
-    page = read_sample("search.html")
-    for query, anchors in {
-        "Newton-Schulz": ["iterations"],
-        "Newton's method": ["iterations"],
-        "iterating lojasiewicz cesaro": ["iterations"],
-        "the noise floor": ["thm-early", "thm-late"],
-        '"noise floor"': ["thm-early"],
-        "“on the floor”": ["thm-late"],
-        "Theorem 1.1": ["thm-early", "thm-late"],
-        "Lemma 1.1": ["thm-late"],
-        "Exercise 1.2": ["ex-halve"],
-        "Exercise 2.1": [],
-        '100% "<b>': [],
-        "%": [],
-    }.items():
-        assert search(page, query) == anchors, query
-
-
-def test_a_papers_number_finds_its_own_statement_or_figure_first(read_sample):
-    page = read_sample("search.html")
-    for query, anchor in {
-        "Theorem 1": "thm-main",
-        "figure 2a": "the-paper-s-figure-2a",
-        "Figure 2": "the-paper-s-figure-2a",
-        "Lemma 4.5": "thm-late",  # which only the notebook's metadata numbers
-    }.items():
-        found = search(page, query)
-        assert found[0] == anchor, query
-        assert found.count(anchor) == 1, query
-        assert "thm-early" not in found, query
-
-
-@pytest.mark.parametrize(
-    ("word", "title"),
-    [("telescopes", "Proof: Theorem 1.2"), ("induction", "Proof: Corollary 1.1")],
-    ids=["on the open page", "within a fold"],
-)
-def test_a_search_hit_opens_the_proof_that_it_is_in(read_sample, word, title):
-    hit = read_sample(f"search.html?q={word}").locator("ul.search a")
-    expect(hit).to_contain_text(title)
-    page = read_sample(hit.get_attribute("href"))
-    seen_whole(page, page.locator("article p", has_text=word))
 
 
 def test_the_notebook_without_solutions_keeps_all_else(read_sample):

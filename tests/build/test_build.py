@@ -173,6 +173,7 @@ def test_a_link_to_a_setting_that_does_not_exist_fails_the_build(build, tmp_path
     assert all(
         message in result.stdout for message in [*faults.values(), "does not offer 7"]
     )
+    assert "other.md:3: WARNING" in result.stdout
 
 
 def test_the_index_links_to_the_derivation_and_the_check(build, tmp_path):
@@ -358,3 +359,72 @@ def test_a_page_may_quote_the_docstrings_that_the_first_edition_does(build, tmp_
     result = build(f"```{{eval-rst}}\n{directive}\n```")
     assert result.returncode == 0, result.stdout
     assert "noise_floor" in (tmp_path / "_build/html/page.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [
+        ("import os; os._exit(1)", ["cell 3:\n    import os", "Kernel died"]),
+        ("import time; time.sleep(600)", ["cell 3:\n    import time", "timed out"]),
+        (EXPLORER.replace("helpers.figure()[0]", "1 / 0"), ["explorer at {'size': 1}"]),
+    ],
+    ids=["a kernel dies", "a cell never ends", "an explorer fails"],
+)
+def test_other_failures_end_with_their_cause(build, tmp_path, code, words):
+    if "sleep" in code:
+        config = tmp_path / "_config.yml"
+        config.write_text(config.read_text().replace("timeout: 900", "timeout: 2"))
+    result = build(code=code)
+    assert result.returncode != 0 and "Traceback" not in result.stdout
+    assert all(word in result.stdout for word in words), result.stdout
+
+
+@pytest.mark.parametrize(
+    ("setting", "runs"),
+    [('execute_notebooks: "off"', False), ("allow_errors: true", True)],
+)
+def test_a_readers_settings_for_running_are_heeded(build, tmp_path, setting, runs):
+    config = tmp_path / "_config.yml"
+    config.write_text(config.read_text().replace("execute_notebooks: force", setting))
+    result = build(code="open('ran', 'w').close()\n1 / 0")
+    assert result.returncode == 0, result.stdout
+    assert (tmp_path / "ran").exists() == runs
+
+
+def test_a_table_of_contents_that_cannot_be_read_is_named(build, tmp_path):
+    (tmp_path / "_toc.yml").write_text("format: jb-book\nchapters: 5\n")
+    result = build()
+    assert result.returncode != 0 and "Table of Contents" in result.stdout
+
+
+def test_a_failure_starts_no_further_notebook(build, tmp_path):
+    names = [f"z{number}" for number in range(12)]
+    toc = "".join(f"- file: {name}\n" for name in names)
+    (tmp_path / "_toc.yml").write_text(f"format: jb-book\nroot: page\nchapters:\n{toc}")
+    for name in names:
+        slow = new_code_cell("import time; time.sleep(600)")
+        nbformat.write(new_notebook(cells=[slow]), tmp_path / f"{name}.ipynb")
+    (tmp_path / "ipykernel_launcher.py").write_text(COUNTS_STARTS)
+    assert "ZeroDivisionError" in build(code="1 / 0").stdout
+    assert len((tmp_path / "starts").read_text()) < len(names)
+
+
+COUNTS_STARTS = """open("starts", "a").write("x")
+from ipykernel import kernelapp
+kernelapp.launch_new_instance()"""
+
+
+def test_another_sphinx_site_in_the_same_folder_keeps_its_pages(build, tmp_path):
+    site = tmp_path / "_build/html"
+    site.mkdir(parents=True)
+    (site / "thesis.html").write_text("mine")
+    index = '{"docnames": ["thesis"], "filenames": ["thesis.md"]}'
+    (site / "searchindex.js").write_text(f"Search.setIndex({index})")
+    build()
+    assert (site / "page.html").exists() and (site / "thesis.html").exists()
+
+
+def test_a_page_that_has_lost_its_exercises_offers_none(build, tmp_path):
+    unsolved = tmp_path / "_build/html/_sources/page-without-solutions.ipynb"
+    assert build(":::{exercise}\nTry.\n:::").returncode == 0 and unsolved.exists()
+    assert build().returncode == 0 and not unsolved.exists()

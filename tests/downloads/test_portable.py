@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import stat
 import subprocess
 import sys
 import tomllib
@@ -55,6 +56,19 @@ or see [a site](https://example.org/a.md).
 :::{note}
 [a](chapter.ipynb)
 ```"""
+OTHER_MYST = {  # in the source, and in a download
+    "```{math}\n:label: eq-one\nx = 1\n```": "$$\nx = 1\n$$",
+    "```{code-block} python\n[a](b)\n```": "```python\n[a](b)\n```",
+    "Let {math}`y` be {sub}`low`.": "Let $y$ be low.",
+    "- An item.\n\n  ```{math}\n  z\n  ```": "- An item.\n\n  $$\n  z\n  $$",
+    ":::{prf:proof}\n$$w$$\n:::": "**Proof.**\n\n$$w$$\n\n∎",
+    "See [the list](../_toc.yml).": "See the list (`../_toc.yml`).",
+    "In {ref}`the part <sec-other>`.": "In the part (see *Other*).",
+    "[It](chapter.ipynb#cell-id=answer) is known.": "It (see “Doubling”) is known.",
+    "[Here](chapter.ipynb#cell-id=task), [so](../other.ipynb#cell-id=ex-half).": (
+        "Here (see “Doubling”), so (see Exercise 2.1, in *Other*)."
+    ),
+}
 LINKS = {  # in the source, and in a download from a site that is not published
     "[one $[0, 1]$\nlemma](chapter.ipynb#cell-id=thm-size)": (
         "one $[0, 1]$\nlemma (see Lemma 1.2)"
@@ -84,6 +98,7 @@ CHAPTER = [
     text("# Chapter"),
     new_code_cell(EXPLORERS),
     text("(sec-boxes)=\n## Boxes for $x$", id="boxes"),
+    text("\n\n".join(OTHER_MYST), id="myst"),
     text("% a comment", id="comment"),
     text(":::{prf:lemma}\nNo label.\n:::", id="unlabelled"),
     text(BOXES, id="thm-size"),
@@ -91,26 +106,31 @@ CHAPTER = [
     new_code_cell('helpers.explore(draw, alt="Second", step=[0.5, 1e6])'),
     text("\n\n".join(LINKS), id="links"),
     text("## Exercises"),
-    text("### Doubling\n\n:::{exercise} Easy\n:label: ex-two\nDouble it.\n:::"),
+    text(
+        "### Doubling\n\n:::{exercise} Easy\n:label: ex-two\nDouble it.\n:::", id="task"
+    ),
     new_code_cell("pass", metadata={"wrong_answer": "slip", "lazy_answer": "cheat"}),
     text("#### Solution", "solution"),
-    text("The secret is to add."),
+    text("The secret is to add.", id="answer"),
     new_code_cell("secret = 2 + 2"),
     text("## Further reading"),
 ]
 OTHER = [
-    text("# Other"),
+    text("(sec-other)=\n# Other"),
     new_code_cell(
         "import helpers\n"
         "helpers.explore(lambda size: helpers.figure()[0], alt='Far', size=[1, 2])"
     ),
     text(":::{prf:theorem} Root\n:label: thm-root\nIt is real.\n:::", id="root"),
+    text("## Halving\n\n:::{exercise}\n:label: ex-half\nHalve.\n:::", id="ex-half"),
+    text(":::{solution-start} ex-half\n:::\n\nHalf.\n\n:::{solution-end}\n:::"),
+    text(":::{solution} ex-half\n:hidden:\nUnseen.\n:::"),
 ]
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 TOC = """format: jb-book
 root: start
 options: {numbered: 1}
-chapters: [file: part/chapter, file: other]
+chapters: [file: part/chapter, file: other, file: third]
 """
 
 
@@ -132,7 +152,11 @@ def unpublished(tmp_path_factory, build):
     (book / "_toc.yml").write_text(TOC)
     (book / "start.md").write_text("# Start\n")
     (book / "part").mkdir()
-    for name, cells in {"part/chapter": CHAPTER, "other": OTHER}.items():
+    for name, cells in {
+        "part/chapter": CHAPTER,
+        "other": OTHER,
+        "third": [text("# Third")],
+    }.items():
         notebook = new_notebook(cells=cells, metadata={"kernelspec": KERNEL})
         nbformat.write(notebook, book / f"{name}.ipynb")
     return build(book)
@@ -185,6 +209,15 @@ def test_labels_and_comments_go_and_code_stays(unpublished):
     assert code[1:] == [cell.source for cell in CHAPTER if cell.cell_type == "code"]
 
 
+def test_the_rest_of_myst_becomes_plain_markdown(unpublished):
+    assert source(download(unpublished), "myst") == "\n\n".join(OTHER_MYST.values())
+
+
+def test_a_solution_in_the_first_editions_style_has_one_title(unpublished):
+    last = download(unpublished, "other").cells[-1].source
+    assert last.replace("***", "").split() == ["**Solution**", "Half."]
+
+
 def test_with_no_address_a_link_names_its_place_or_its_setting(unpublished):
     links = source(download(unpublished), "links").replace("\xa0", " ")
     assert links.split("\n\n") == list(LINKS.values())
@@ -211,7 +244,7 @@ def test_the_two_downloads_differ_only_in_their_solutions(unpublished):
     assert unsolved.cells == whole.cells[:-4] + whole.cells[-1:]
     assert "secret" in str(whole) and "secret" not in str(unsolved)
     assert "_answer" not in str(whole)
-    assert not (unpublished / "_sources/other-without-solutions.ipynb").exists()
+    assert not (unpublished / "_sources/third-without-solutions.ipynb").exists()
 
 
 def run_first_cell(site, folder, before="", after=""):
@@ -282,6 +315,9 @@ def test_the_wheel_is_the_one_that_pip_builds_even_from_an_install(
 ):
     pip("wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
     assert members(published) == members(tmp_path)
+    with zipfile.ZipFile(next(published.glob("*.whl"))) as served:
+        modes = {member.external_attr >> 16 for member in served.infolist()}
+    assert all(mode & stat.S_IROTH for mode in modes)
     (built,) = tmp_path.glob("*.whl")
     pip("install", "--no-deps", "--target", tmp_path / "install", built)
     book = tmp_path / "book"

@@ -1,6 +1,5 @@
 """The links of a notebook that has left the book's folder."""
 
-import json
 import posixpath
 import re
 from collections.abc import Iterator
@@ -11,7 +10,7 @@ from urllib.parse import parse_qsl, quote, unquote, urlsplit
 from sphinx.application import Sphinx
 
 from helpers.figures.controls import describe
-from helpers.site import places, settings
+from helpers.site import outputs, places, settings
 
 
 class Links:
@@ -101,10 +100,9 @@ class Links:
 
 def _explorers_by_cell(app: Sphinx, page: str) -> Iterator[list[Any]]:
     """For each code cell, what its explorers say of themselves in their metadata."""
-    file = vars(app.env)["output_files"].get(page)
-    for outputs in json.loads(file.read_bytes()) if file else []:
-        metadata = (output.get("metadata", {}) for output in outputs)
-        yield [about["explorer"] for about in metadata if "explorer" in about]
+    for cell in outputs.of_page(app, page):
+        explorers = outputs.marked(cell, "explorer")
+        yield [output["metadata"]["explorer"] for output in explorers]
 
 
 def _in_words(by_cell: list[list[Any]], query: str, nearest: int) -> tuple[int, str]:

@@ -21,7 +21,7 @@ from sphinx.application import Sphinx
 
 from helpers.figures.built import MAX_PANELS, Link
 from helpers.figures.controls import Stops, describe
-from helpers.site import settings
+from helpers.site import outputs, settings
 from helpers.site.cells import with_folds
 from helpers.site.paper.markup import command, key, tex
 
@@ -84,8 +84,11 @@ def _queries(cell: Any, this_file: str) -> Iterator[str]:
 def are_drawn(path: Path, notebook: Any, file: Path) -> bool:
     """Whether a stored run drew what print needs. A run for the site did not."""
     links = links_of(path, notebook)
-    metadata = (output.get("metadata", {}) for output in settings.stored_outputs(file))
-    return all(each["drawn_for"] == links for each in metadata if "drawn_for" in each)
+    return all(
+        output["metadata"]["drawn_for"] == links
+        for cell in outputs.read(file)
+        for output in outputs.marked(cell, "drawn_for")
+    )
 
 
 def print_explorers(app: Sphinx, doctree: nodes.document) -> None:

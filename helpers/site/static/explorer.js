@@ -42,9 +42,8 @@ class Control {
 }
 
 class Explorer {
-  // Play takes about five seconds, unless that would rush or drag each frame.
+  // Play takes about five seconds, unless that would drag each frame.
   static PLAY_MILLISECONDS = 5000;
-  static FASTEST_FRAME = 40;
   static SLOWEST_FRAME = 400;
   // A finger wobbles by this many pixels without meaning to move.
   static WOBBLE = 4;
@@ -137,8 +136,7 @@ class Explorer {
       if (position === last) this.stopPlaying();
     };
     const share = Explorer.PLAY_MILLISECONDS / last;
-    const notRushed = Math.max(share, Explorer.FASTEST_FRAME);
-    const interval = Math.min(notRushed, Explorer.SLOWEST_FRAME);
+    const interval = Math.min(share, Explorer.SLOWEST_FRAME);
     const goesOn = control.hasPlayed && control.position < last;
 
     this.stopPlaying();
