@@ -1,10 +1,13 @@
 """What a plan hands over is the run that PyTorch and scikit-learn then make."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.linear_model import SGDRegressor
 
 from helpers import LeastSquares, diabetes, plan, sgd
+from helpers.planning import libraries
 from helpers.planning.libraries import sklearn_rows
 
 # 353 rows: batches of 32 leave one over.
@@ -121,3 +124,38 @@ def test_on_few_rows_sklearn_meets_the_tolerance_or_is_refused(ordering, average
 def test_sklearn_is_refused_a_reshuffled_plan_that_cannot_be_rehearsed():
     with pytest.raises(ValueError, match="too long to rehearse"):
         _ = plan(PROBLEM, ordering="reshuffle", epochs=10**6).sklearn
+
+
+@pytest.mark.parametrize(
+    "method", [{"epochs": 3, "ordering": "reshuffle"}, {"epochs": 10**6}], ids=str
+)
+def test_few_epochs_and_long_plans_with_replacement_need_no_rehearsal(
+    monkeypatch, method
+):
+    monkeypatch.delattr(libraries, "rehearse")
+    assert plan(PROBLEM, **method).sklearn["max_iter"] == method["epochs"]
+
+
+@pytest.mark.parametrize(
+    ("tolerance", "mean", "spread", "is_kept"),
+    [
+        (1, 1.04, 0.5, True),
+        (1, 1.04, 0.001, False),
+        (1, 1.06, 0.5, False),
+        (None, 1.24, 0.001, True),
+        (None, 1.26, 0.001, False),
+    ],
+)
+def test_sklearn_may_miss_by_chance_and_no_more(
+    monkeypatch, tolerance, mean, spread, is_kept
+):
+    losses = mean + spread * np.tile([-1, 1], 10)
+    monkeypatch.setattr(libraries, "rehearse", lambda *_: losses)
+    run = plan(PROBLEM, epochs=10, ordering="reshuffle")
+    # Too long for the plan's own rehearsal, but not for this one.
+    run = replace(run, steps=353 * 30_000, tolerance=tolerance, excess_loss=1)
+    if is_kept:
+        assert run.sklearn["max_iter"] == 30_000
+    else:
+        with pytest.raises(ValueError, match="In that order 20 runs"):
+            _ = run.sklearn

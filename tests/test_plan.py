@@ -320,3 +320,22 @@ def test_a_high_ledge_does_not_trap_the_search():
             exact_excess(problem, factor * run.alpha, int(run.steps / 1.25)).min()
             > 0.01
         )
+
+
+def test_a_curve_suits_an_even_axis_and_is_not_ragged_within_epochs():
+    run = plan(table(), ordering="reshuffle")
+    at, _ = run.curve(120 * 100)
+    assert np.diff(at).max() < 0.07 * at[-1]
+    assert not np.any(at[at > 120] % 120)
+
+
+@pytest.mark.parametrize("schedule", SCHEDULES)
+@pytest.mark.parametrize("average", [False, True])
+def test_a_full_batch_has_a_curve_down_to_rounding(schedule, average):
+    run = plan(table(), 0.01, 120, 0, average, "reshuffle", schedule)
+    _, losses = run.curve(10 * run.steps)
+    assert (losses >= 0).all() and losses[-1] < 1e-4
+
+
+def test_a_sliver_of_an_epoch_is_one_step():
+    assert plan(table(), epochs=1e-9).steps == 1

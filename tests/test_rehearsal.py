@@ -1,6 +1,7 @@
 """The model proposes the best step for a length of run, and real runs confirm it."""
 
 import importlib
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,8 @@ from test_plan import final_loss, table
 
 from helpers import LeastSquares, diabetes, plan, stability_threshold
 from helpers.planning.loss import LossModel
-from helpers.planning.rehearsal import rehearse
+from helpers.planning.rehearsal import affordable_runs, rehearse
+from helpers.planning.search import Search
 
 USUAL = {"ordering": "reshuffle", "schedule": "linear"}
 METHODS = {
@@ -78,11 +80,68 @@ def test_real_runs_lengthen_the_plan_of_a_model_that_is_wrong(monkeypatch):
     assert fresh_losses(run, 200).mean() <= 0.011
 
 
-def test_a_plan_that_real_runs_never_confirm_is_refused(monkeypatch):
+def missing(monkeypatch, times):
+    """Make so many rehearsals miss, and the rest pass. Returns the epochs of each."""
+    tried = []
+
+    def pretend(run, runs, batches):
+        tried.append(run.epochs)
+        return np.full(runs, np.inf if len(tried) <= times else 0)
+
     module = importlib.import_module("helpers.planning.plan")
-    monkeypatch.setattr(module, "rehearse", lambda *_: np.full(20, np.inf))
+    monkeypatch.setattr(module, "rehearse", pretend)
+    return tried
+
+
+def test_a_plan_that_real_runs_never_confirm_is_refused(monkeypatch):
+    tried = missing(monkeypatch, times=np.inf)
     with pytest.raises(ValueError, match="real runs miss the tolerance"):
         plan(table(), **USUAL)
+    assert len(tried) < 30 and tried[-1] > 10 * tried[0]
+
+
+def test_a_few_misses_cost_a_few_epochs_even_if_they_pass_a_second(monkeypatch):
+    first = plan(table(), **USUAL)
+    a_second = 20 * first.steps * (5 + 40)  # just enough for the first rehearsal
+    monkeypatch.setattr("helpers.planning.rehearsal.SECOND", a_second)
+    missing(monkeypatch, times=4)
+    assert plan(table(), **USUAL).epochs == first.epochs + 4
+
+
+def test_a_longer_plan_must_meet_the_tolerance_by_the_model_too(monkeypatch):
+    tried, best = missing(monkeypatch, times=1), Search._best
+
+    def with_a_crest(search, steps):
+        found = best(search, steps)
+        is_next = tried and steps == 120 * (tried[0] + 1)
+        return found._replace(highest_loss=1) if is_next else found
+
+    monkeypatch.setattr(Search, "_best", with_a_crest)
+    assert plan(table(), 0.05, **USUAL).epochs == tried[0] + 2
+
+
+def test_quick_runs_are_many_and_narrow_rows_and_momentum_are_not_free():
+    run = plan(table(), **USUAL)
+    assert len(run.rehearsal) == 200
+    longer = replace(run, steps=4 * 10**6)
+    assert affordable_runs(longer) == 20
+    assert affordable_runs(replace(longer, momentum=0.5)) == 0
+
+
+def test_a_rehearsal_of_an_average_keeps_no_iterates(rng):
+    problem = LeastSquares(rng.standard_normal((50, 40)), rng.standard_normal(50))
+    run = replace(plan(problem, average=True, epochs=1), steps=10**5)
+    tracemalloc.start()
+    rehearse(run, 1, run.batches)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * 40 * run.steps / 4
+
+
+def test_a_rehearsal_does_not_depend_on_the_targets_unit():
+    huge = LeastSquares(table().A, 1e200 * table().b)
+    ours, plain = (plan(problem, epochs=1).rehearsal for problem in (huge, table()))
+    np.testing.assert_allclose(ours, plain)
 
 
 def test_no_run_blows_up_where_the_model_would_like_a_step_past_the_threshold():

@@ -58,7 +58,7 @@ def assert_close(found, expected, what):
     np.testing.assert_allclose(found, expected, rtol=1e-8, atol=1e-10, err_msg=what)
 
 
-@pytest.mark.parametrize("alpha", [0.4, 1.5])  # the second overshoots
+@pytest.mark.parametrize("alpha", [0.4, 1.0, 1.5])  # short, exact, and too long
 @pytest.mark.parametrize("epoch", [1, 4])
 @pytest.mark.parametrize("average", [False, True])
 @pytest.mark.parametrize("momentum", [0.0, 0.7])
@@ -68,3 +68,18 @@ def test_weights_match_a_loop(momentum, average, epoch, alpha):
         for field, value in weights._asdict().items():
             assert_close(value, getattr(expected[s], field), f"{field} of stretch {s}")
     assert s == 0
+
+
+def test_two_modes_that_coincide_are_still_told_apart():
+    """A step of (1 - sqrt(momentum))^2 is damped critically."""
+    found, expected = both_ways(momentum=0.25, average=False, alpha=0.25)
+    for s, weights in found:
+        np.testing.assert_allclose(weights.squares, expected[s].squares, rtol=1e-3)
+
+
+@pytest.mark.parametrize("steps", [7, 100, 12345])
+@pytest.mark.parametrize("epoch", [1, 10, 441])
+def test_a_stretch_is_whole_epochs_or_lies_within_one(steps, epoch):
+    for start, end in pairwise(cut(steps, [steps // 3, steps], epoch, splits=4)):
+        is_whole = start % epoch == end % epoch == 0
+        assert is_whole or start // epoch == (end - 1) // epoch

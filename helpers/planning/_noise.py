@@ -29,8 +29,8 @@ from helpers._inputs import Floats
 from helpers.least_squares._feedback import Feedback
 from helpers.planning._stretches import Stretches
 
-# With these two, tests/test_plan.py finds predicted curves within 2% of exact ones,
-# wild rows and rare categories included. Each pattern costs a pass over the rows.
+# Each pattern costs a pass over the rows. tests/test_patterns.py holds the model to the
+# exact moments, on tables that fail without any one kind of pattern.
 SNAPSHOTS = 5  # of the misfits on the way from the start to the solution
 FED_PATTERNS = 9  # made by sending an earlier pattern round the feedback loop
 FEED_LAG = 5  # each is fed by the pattern this many places back

@@ -21,6 +21,9 @@ STRIDE = 8  # rungs between the first tries: a factor of 2.3
 # chance, so we ask for more.
 RTOL = 0.04
 RTOL_WITH_MOMENTUM = 0.02
+# How much further a constant step is watched, in lengths of the run. The noise of flat
+# components builds up late, and may crest before the flattest has lost its bias.
+FURTHER = (1, 8, 64, 1e6)
 
 
 class Proposal(NamedTuple):
@@ -122,6 +125,6 @@ def _watched(model: LossModel, steps: int) -> list[int]:
     # Momentum's swings die away in about this many steps, and 30 stops catch a crest.
     swinging = 3 / (1 - model.method.momentum) - 3
     swings = np.linspace(0, swinging, 30)
-    for_ever = 1e6 * steps
-    further = {int(extra) for extra in [*swings, steps / 4, steps, for_ever]}
+    later = [steps * multiple for multiple in FURTHER]
+    further = {int(extra) for extra in [*swings, *later]}
     return sorted({steps + extra - extra % model.epoch for extra in further})
