@@ -198,16 +198,16 @@ def test_a_condition_number_past_the_stated_limit_is_refused(rng):
 
 
 def test_the_polishing_goes_on_until_both_residuals_are_at_rounding_level(rng):
-    for kappa in np.geomspace(1e4, 1e12, 200):
-        X = random_matrix(np.geomspace(kappa, 1, 3), rng)
+    for kappa in np.geomspace(1e12, 4e13, 100):
+        X = random_matrix(np.geomspace(kappa, 1, rng.integers(2, 12)), rng)
         assert larger_residual(invert(X), X) <= 2 * len(X) * kappa * U
 
 
 def test_an_entry_that_underflows_when_balanced_is_not_taken_for_zero():
     """The corner is the inverse's largest entry by far."""
-    X = np.array([[1e-150, 0, 0], [1e130, 1e300, 0], [0, 1e130, 1e-150]])
+    X = np.array([[1e-200, 0, 0], [1e-160, 1e170, 0], [0, 1e170, 1e-170]])
     try:
-        assert_allclose(invert(X)[2, 0], 1e260)
+        assert_allclose(invert(X)[2, 0], 1e210)
     except ValueError as error:
         assert "units" in str(error)
 

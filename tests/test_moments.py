@@ -276,3 +276,11 @@ def test_a_step_that_is_small_but_for_rounding_is_small():
     limit = 1 / (2 * 442 * problem.L)
     assert first_small_step(problem, [np.nextafter(limit, 1)]) == 0
     assert first_small_step(problem, [limit * (1 + 1e-12)]) == 1
+
+
+def test_a_large_batch_takes_few_trips_to_its_threshold(monkeypatch, rng):
+    """There the curvature is most negative, which a preconditioner must not be."""
+    monkeypatch.setattr("helpers.least_squares._feedback.MOST_ITERATIONS", 50)
+    for _ in range(10):
+        problem, _ = random_problem(60, np.geomspace(1, 0.1, 20), rng)
+        assert stability_threshold(problem, batch=10**4) == pytest.approx(2, rel=0.01)

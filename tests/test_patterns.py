@@ -1,5 +1,7 @@
 """A few patterns stand for all the rows' misfits, even on tables that are uneven."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from test_plan import exact_excess
@@ -49,3 +51,16 @@ def test_an_unstable_step_has_an_infinite_loss():
     problem = uneven_table(0)
     alpha = 1.1 * stability_threshold(problem)
     assert LossModel(problem, PLAIN).losses(alpha, 10**6, [10**6], 1) == np.inf
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_long_average_of_short_steps_weighs_each_misfit_by_its_leverage(seed):
+    """That is Polyak and Juditsky's limit, and the misfits are then the residual's."""
+    problem = uneven_table(seed)
+    alpha = 1e-9 * stability_threshold(problem)
+    steps = 10**26
+    model = LossModel(problem, replace(PLAIN, average=True))
+    (loss,) = model.losses(alpha, steps, [steps], 1)
+    leverages = problem.rotated_rows**2 @ (1 / problem.eigenvalues)
+    mean = np.average(leverages, weights=problem.residual**2)
+    assert loss * (steps // 2) == pytest.approx(len(leverages) * mean, rel=1e-3)

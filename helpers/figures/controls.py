@@ -47,7 +47,7 @@ class Control:
     @property
     def numeric(self) -> bool:
         """Whether every value is a number."""
-        return all(map(is_number, self))
+        return all(isinstance(value, Real) for value in self)
 
     @property
     def is_slider(self) -> bool:
@@ -71,10 +71,6 @@ class Control:
             return None
         places = np.argsort(list(self)) * 100 / max(len(self) - 1, 1)
         return round(float(np.interp(self.threshold, sorted(self), places)), 1)
-
-
-def is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool)
 
 
 def find_stop(captions: Sequence[str], text: str | None) -> int | None:

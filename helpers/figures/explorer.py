@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable, Collection, Mapping, Sized
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 from matplotlib.figure import Figure
 
 from helpers.figures.built import is_building, show_built
-from helpers.figures.controls import Control, Stops, is_number
+from helpers.figures.controls import Control, Stops
 from helpers.figures.frames import Painter
 from helpers.figures.live import show_live
 from helpers.figures.snapshot import Snapshot
@@ -83,6 +84,6 @@ def _start(controls: dict[str, Control], initial: Mapping[str, Any]) -> Stops:
 
 def _is_same(offered: Any, value: Any) -> bool:
     """A stop that was computed may differ from the typed number by rounding."""
-    if is_number(offered) and is_number(value):
+    if isinstance(offered, Real) and isinstance(value, Real):
         return math.isclose(offered, value, rel_tol=1e-12)
     return bool(offered == value)

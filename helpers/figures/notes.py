@@ -114,4 +114,4 @@ def _in_panel(ax: Axes, line: Line2D, points: np.ndarray) -> np.ndarray:
     ax.get_ylim()  # settles automatic limits
     to_panel = line.get_transform() - ax.transAxes
     places = to_panel.transform(points.clip(-_HUGE, _HUGE))
-    return places.T.clip(-1, 2).round(6)  # so that a point on the edge is inside
+    return places.T.round(6)  # so that a point on the edge is inside

@@ -23,7 +23,7 @@ SCHEDULES: dict[str, Callable[..., Floats]] = {
     "linear": np.asarray,
     "cosine": lambda to_come: np.sin(np.pi / 2 * to_come) ** 2,
 }
-MOST_SPLITS = 256  # one prediction then takes about a second
+SPLITS = [2**n for n in range(9)]  # with the last, a prediction takes about a second
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ class LossModel:
             if run.cuts[s] % self.epoch == 0:
                 later[:] = 0
         bias = weights.start * self.start + drift  # the first stretch came last
-        losses = (bias**2 + variance.clip(0)) @ self.lam
+        losses = (bias**2 + variance) @ self.lam
         return np.where(np.isnan(losses), np.inf, losses)
 
     def _stretches(
@@ -117,15 +117,16 @@ class LossModel:
     def resolve(
         self, alpha: float, steps: int, stops: list[int], rtol: float
     ) -> tuple[int, Floats]:
-        """The splits that, doubled, change the losses by under `rtol`; and those."""
-        splits = 1
-        coarse = self.losses(alpha, steps, stops, splits)
-        while splits < MOST_SPLITS:
-            fine = self.losses(alpha, steps, stops, 2 * splits)
-            if np.all(abs(coarse - fine) <= rtol * fine):
-                return splits, fine
-            coarse = fine
-            splits *= 2
+        """The splits from which on the losses change by under `rtol`; and the losses."""
+        # With momentum, swings can make two predictions agree by chance.
+        in_a_row = 3 if self.method.momentum else 2
+        found = []
+        for place, splits in enumerate(SPLITS):
+            finest = self.losses(alpha, steps, stops, splits)
+            found.append(finest)
+            first = place + 1 - in_a_row
+            if first >= 0 and np.all(abs(found[first:] - finest) <= rtol * finest):
+                return SPLITS[first], finest
         raise ValueError(
             "the prediction does not settle, because the loss falls through too many "
             "decades at a step near the threshold: use exact_moments or sample_runs"

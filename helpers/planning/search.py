@@ -17,10 +17,8 @@ EXACT_UP_TO = 32  # beyond twice this many epochs, lengths are up to 1/32 apart
 GALLOP = 48  # lengths passed over at first, once they are long: a factor of about 4
 RUNG = 0.9  # from one step size to the next. The loss is flat near its least
 STRIDE = 8  # rungs between the first tries: a factor of 2.3
-# How closely two predictions must agree. With momentum, swings can make them agree by
-# chance, so we ask for more.
-RTOL = 0.04
-RTOL_WITH_MOMENTUM = 0.02
+MARGIN = 1e-9  # far above the rounding error of a loss
+RTOL = 0.04  # how closely coarse and fine predictions must agree
 # How much further a constant step is watched, in lengths of the run. The noise of flat
 # components builds up late, and may crest before the flattest has lost its bias.
 FURTHER = (1, 8, 64, 1e6)
@@ -49,7 +47,7 @@ class Search:
             return self.best(steps).highest_loss <= tolerance
 
         lengths = _lengths(self.model.epoch)
-        short, long = 0, 0  # positions in `lengths`
+        short = long = 0  # positions in `lengths`
         while not meets(lengths[long]):
             short = long + 1
             long += min(long + 1, GALLOP)
@@ -62,12 +60,11 @@ class Search:
     def _best(self, steps: int) -> Proposal:
         """The run of this length that ends lowest, by the model."""
         stops = _watched(self.model, steps)
-        rtol = RTOL_WITH_MOMENTUM if self.model.method.momentum else RTOL
         alpha = self._best_step(steps, stops, splits=1)
-        splits, losses = self.model.resolve(alpha, steps, [steps], rtol)
+        splits, losses = self.model.resolve(alpha, steps, [steps], RTOL)
         if splits > 2:  # the quick look was too coarse to choose by
             alpha = self._best_step(steps, stops, splits)
-            splits, losses = self.model.resolve(alpha, steps, [steps], rtol)
+            splits, losses = self.model.resolve(alpha, steps, [steps], RTOL)
         if len(stops) > 1:
             losses = self.model.losses(alpha, steps, stops, 2 * splits)
         return Proposal(alpha, float(losses[0]), float(losses.max()))
@@ -75,8 +72,8 @@ class Search:
     def _best_step(self, steps: int, stops: list[int], splits: int) -> float:
         """Go down a ladder of step sizes in strides, then look around the best rung.
 
-        The loss may have several dips, one for each group of eigenvalues. So we do not
-        stop at the first, but only where the bias alone is worse than the best so far.
+        Momentum's swings give the loss several dips. So we do not stop at the first,
+        but only where the bias alone is worse than the best so far.
         """
 
         def alpha(rung: int) -> float:
@@ -86,9 +83,10 @@ class Search:
         def loss(rung: int) -> float:
             return self.model.losses(alpha(rung), steps, stops, splits).max()
 
-        best, rung = 0, STRIDE
+        best = 0
+        rung = STRIDE
         # The margin ends the search where the steps are too short to change anything.
-        while self._least_bias(alpha(rung), steps) < (1 - 1e-9) * loss(best):
+        while self._least_bias(alpha(rung), steps) < (1 - MARGIN) * loss(best):
             best = min(best, rung, key=loss)
             rung += STRIDE
         for stride in STRIDE // 2, STRIDE // 4, STRIDE // 8:
