@@ -7,7 +7,6 @@ nothing. The patterns below read what matplotlib's SVG backend writes.
 import colorsys
 import io
 import re
-from functools import cache
 
 from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.colors import to_hex, to_rgb
@@ -80,7 +79,6 @@ def themed(svg: str) -> str:
     return " ".join(svg.split())
 
 
-@cache
 def _light_dark(color: str) -> str:
     """The colour and its form on a dark page. The numbers were chosen by eye."""
     hue, lightness, saturation = colorsys.rgb_to_hls(*to_rgb(color))

@@ -57,9 +57,8 @@ def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("html-page-context", search.add_scripts)
     app.connect("build-finished", search.write_index)
 
-    # Of two style sheets the later wins, and ours override the theme's.
-    app.add_css_file("book.css", AFTER_OTHERS)
-    app.add_css_file("explorer.css", AFTER_OTHERS)
+    app.add_css_file("book.css")
+    app.add_css_file("explorer.css")
     app.add_js_file("explorer.js")
     app.add_js_file("dock.js")
     app.add_js_file("settings.js")

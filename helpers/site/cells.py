@@ -85,7 +85,7 @@ def prepare(app: Sphinx, docname: str, notebook: NotebookNode) -> str:
         if heading:
             rest = cell.source[heading.end() :]
             cell.source = heading[0] + marker(cell, fold or "open") + rest
-        elif marked:  # nothing may come before the title
+        else:
             marked.append(nbformat.v4.new_markdown_cell(marker(cell)))
         tags = cell.metadata.setdefault("tags", [])
         if fold and "hide-cell" in tags:  # one fold is enough
@@ -133,7 +133,7 @@ def link_cells(app: Sphinx, doctree: nodes.document) -> None:
 def fold_proofs(doctree: nodes.document) -> None:
     """Fold each proof or admonition of the class `dropdown`."""
     for box in list(doctree.findall(nodes.admonition)):
-        if "dropdown" in box["classes"] and type(box) is nodes.admonition:
+        if "dropdown" in box["classes"]:
             _fold(box, "algebra")
 
 

@@ -81,7 +81,7 @@ def _parts(doctree: nodes.document) -> Iterator[tuple[nodes.Element, Passage]]:
             else:
                 subject = Passage(node["ids"][0], _plain(node[0]))
                 yield node, subject
-        elif type(node) is nodes.admonition and "dropdown" in node["classes"]:
+        elif isinstance(node, nodes.admonition) and "dropdown" in node["classes"]:
             # It needs an address of its own, or a link would not open it.
             title = f"{_plain(node[0])}: {subject.title}"
             yield node, Passage(doctree.set_id(node), title, subject.box)
@@ -124,8 +124,6 @@ def _untitled_results(notebook: Path, passages: list[Passage]) -> Iterator[Passa
 
 def collect(app: Sphinx, doctree: nodes.document) -> None:
     """Record the page's passages. Its folds must not have become <details> yet."""
-    if app.builder.format != "html":
-        return
     passages = _passages(doctree)
     source = Path(app.env.doc2path(app.env.docname))
     if source.suffix == ".ipynb":

@@ -108,6 +108,9 @@ SUM = " + ".join("abcdefghijklmnopqrstuvwxyz")
 WIDE = [
     text(f"## Wide things\n\n$${SUM}$$\n\nOr ${{{SUM}}}$.", id="wide"),
     text(f"| {' | '.join(['Column'] * 20)} |\n{'|---' * 20}|\n{'| 1 ' * 20}|"),
+    text(r"$$\smash{\frac{1}{\displaystyle\sum_i^n x}}$$"),
+    code("pass", "hide-input"),
+    code("pass", "hide-input"),
     code(f"print('{'x' * 200}')"),
 ]
 CELLS = [

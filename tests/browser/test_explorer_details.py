@@ -84,17 +84,23 @@ def test_a_new_frame_leaves_the_axes_in_place_unless_they_change(read_sample):
     assert not svg.evaluate("svg => svg.isConnected")
 
 
-def test_a_finger_that_wobbles_and_then_scrolls_moves_no_slider(read_sample):
+@pytest.mark.parametrize(("pixels", "step"), [(2, "100"), (20, "1")])
+def test_a_picture_follows_a_finger_that_drags_but_not_one_that_wobbles(
+    read_sample, pixels, step
+):
     page = read_sample(size=PHONE)
-    page.locator(SLIDER).evaluate("""slider => {
-        const finger = (type, clientX) => slider.dispatchEvent(
-            new PointerEvent(type, { pointerType: "touch", clientX, bubbles: true }));
-        finger("pointerdown", 50);
-        slider.value = 0;
-        finger("pointermove", 52);
-        finger("pointercancel", 52);
-    }""")
-    assert shown(page)[0] == "100"
+    page.locator(SLIDER).evaluate(
+        """(slider, pixels) => {
+            const send = (type, clientX) => slider.dispatchEvent(new PointerEvent(
+                type, { pointerType: "touch", clientX, bubbles: true }));
+            send("pointerdown", 50);
+            slider.value = 0;
+            send("input");
+            send("pointermove", 50 - pixels);
+        }""",
+        pixels,
+    )
+    assert shown(page)[0] == step
 
 
 def test_a_link_with_ctrl_is_left_to_the_browser(read_sample):
@@ -135,8 +141,10 @@ def after_typesetting(page):
 def test_a_reload_keeps_the_setting_and_the_readers_place(read_sample):
     page = read_sample()
     bring(link(page, "a far link")).click()
+    page.add_init_script("Element.prototype.scrollIntoView = () => (window.left = 1)")
     page.reload()
     after_typesetting(page)
+    assert not page.evaluate("window.left")
     assert shown(page) == ["3000", "very long"]
     expect(page.locator(".explorer").first).not_to_be_in_viewport()
 
@@ -185,5 +193,5 @@ def test_in_a_paragraph_too_tall_for_a_phone_the_link_stays_in_view(read_sample,
 def test_a_screen_reader_hears_what_each_fold_holds(read_sample):
     folds = read_sample().locator("article summary")
     names = folds.evaluate_all("all => all.map(fold => fold.ariaLabel)")
-    assert "Solution: Halving" in names and "Code: Doubling" in names
+    assert "Solution: Halving" in names and "Code: Wide things (2)" in names
     assert "Proof: Corollary 1.1 (Deep)" in [" ".join(name.split()) for name in names]

@@ -4,7 +4,8 @@ import pytest
 from playwright.sync_api import expect
 from site_steps import LAPTOP, PHONE, bring, chromium_only, link, seen_whole
 
-WIDE = ["#wide-things div.math mjx-container", "#wide-things table", "#wide-things pre"]
+CODE = "#wide-things .cell:not(.tag_hide-input) pre"
+WIDE = ["#wide-things div.math mjx-container", "#wide-things table", CODE]
 
 
 def test_what_is_too_wide_scrolls_in_its_own_box_and_fades_until_its_end(read_sample):
@@ -28,15 +29,26 @@ def test_a_long_formula_in_a_sentence_and_a_long_output_can_be_read(read_sample)
 
 
 @chromium_only
+def test_a_formula_that_reaches_out_of_its_line_does_not_catch_the_wheel(read_sample):
+    page = read_sample()
+    formula = bring(page.locator(WIDE[0]).last)
+    formula.hover()
+    top = page.evaluate("scrollY")
+    page.mouse.wheel(0, 5)
+    expect(page.locator("html")).not_to_have_js_property("scrollTop", top)
+    assert formula.evaluate("box => box.scrollTop") == 0
+
+
+@chromium_only
 def test_on_paper_nothing_fades_and_nothing_asks_to_be_pressed(read_sample):
     page = read_sample(size=PHONE)
-    code = page.locator("#wide-things pre").first
+    code = page.locator(CODE).first
     expect(code).not_to_have_css("mask-image", "none")
     page.emulate_media(media="print")
     assert code.evaluate("pre => pre.scrollWidth <= pre.clientWidth")
-    expect(page.locator(WIDE[0])).to_have_css("mask-image", "none")
+    expect(page.locator(WIDE[0]).first).to_have_css("mask-image", "none")
     for selector in ".control button", ".without-solutions", "details.above-input":
-        expect(page.locator(selector)).to_be_hidden()
+        expect(page.locator(selector).first).to_be_hidden()
 
 
 @chromium_only

@@ -38,7 +38,7 @@ def test_a_link_docks_its_explorer_and_moves_no_text(read_sample, size):
     assert far.bounding_box() == place
 
 
-@pytest.mark.parametrize("size", [PHONE, TABLET])
+@pytest.mark.parametrize("size", [PHONE, (560, 640), TABLET])
 def test_on_a_narrow_screen_the_sentence_stays_above_the_picture(read_sample, size):
     page = read_sample(size=size)
     (far := bring(link(page, "a far link"), "end")).click()
@@ -328,6 +328,14 @@ def test_a_link_or_an_address_opens_the_fold_that_it_leads_into(read_sample):
     bring(link(page, "the calculation")).click()
     for each in (page, read_sample("chapter.html#hidden")):
         seen_whole(each, each.get_by_text("A hidden calculation"))
+
+
+@pytest.mark.parametrize("anchor", ["hidden", "long-algebra"])
+def test_a_fold_opens_in_a_browser_that_would_leave_it_shut(read_sample, anchor):
+    page = read_sample()
+    page.evaluate(f"history.replaceState(null, '', '#{anchor}')")
+    page.evaluate("dispatchEvent(new Event('hashchange'))")
+    seen_whole(page, page.get_by_text("A hidden calculation"))
 
 
 def test_printing_opens_the_proofs_and_no_solution(read_sample):

@@ -201,6 +201,11 @@ def test_nothing_sticks_out_of_a_phone(page):
     assert all(right <= WIDTH and overflow == "auto" for right, overflow in boxes)
 
 
+def test_on_a_phone_a_slider_is_long_enough_to_drag(page):
+    for slider in page.locator(".explorer [type=range]").all():
+        assert slider.bounding_box()["width"] > 120
+
+
 def test_the_menu_opens(page):
     link = page.locator(".bd-sidebar-primary a").first
     expect(link).not_to_be_in_viewport()

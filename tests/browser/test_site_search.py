@@ -104,6 +104,13 @@ def test_the_better_of_two_hits_comes_first(page):
 
 
 @chromium_only
+def test_a_box_comes_before_its_proof(page):
+    proof = passage("By Lemma 1.2.", title="Proof: Lemma 1.2", href="proof")
+    hits = search_among(page, [proof, passage(title="Lemma 1.2")], "Lemma 1.2")
+    assert [href for href, _ in hits] == ["page.html", "proof"]
+
+
+@chromium_only
 def test_the_start_of_a_word_finds_it_unless_it_is_short_or_a_number(page):
     text = [passage("To be an eigenvalue, see 1000.5.")]
     for query, hits in {

@@ -300,10 +300,10 @@ def test_a_draft_reuses_no_outputs_of_another_version(build, tmp_path, monkeypat
     assert (tmp_path / "runs.txt").read_text() == "xx"
 
 
-DIES_ONCE = """import os, sys
+DIES_ONCE = """import os
 if not os.path.exists("died"):
     os.mkdir("died")
-    sys.exit(1)
+    raise OSError("Address already in use")
 from ipykernel import kernelapp
 kernelapp.launch_new_instance()"""
 
@@ -314,6 +314,11 @@ def test_a_kernel_that_dies_as_it_starts_is_started_again(build, tmp_path):
     assert done.returncode == 0 and "Traceback" not in done.stdout
     assert (tmp_path / "died").exists()
     assert (tmp_path / "runs.txt").read_text() == "x"
+
+
+def test_a_kernel_that_dies_in_a_cell_is_not(build, tmp_path):
+    code = "import os\nos.mkdir('ran')\nos._exit(1)"
+    assert "Kernel died" in build(code=code).stdout.splitlines()[-1]
 
 
 SMALL_REPAIRS = {
@@ -364,11 +369,10 @@ def test_a_page_may_quote_the_docstrings_that_the_first_edition_does(build, tmp_
 @pytest.mark.parametrize(
     ("code", "words"),
     [
-        ("import os; os._exit(1)", ["cell 3:\n    import os", "Kernel died"]),
         ("import time; time.sleep(600)", ["cell 3:\n    import time", "timed out"]),
         (EXPLORER.replace("helpers.figure()[0]", "1 / 0"), ["explorer at {'size': 1}"]),
     ],
-    ids=["a kernel dies", "a cell never ends", "an explorer fails"],
+    ids=["a cell never ends", "an explorer fails"],
 )
 def test_other_failures_end_with_their_cause(build, tmp_path, code, words):
     if "sleep" in code:

@@ -54,7 +54,6 @@ PAGES = {
         text("(sec-sums)=\n## Sums", id="sec-sums"),
         code("first = 1", "checks-part-lemma-1"),
         code("main = 1", "checks-part-lemma-1", results=ABOUT),
-        text(":::{note}\n:class: dropdown\nA note.\n\nIts end.\n:::"),
         text(":::{prf:lemma} Some\n:label: thm-some\nA claim.\n:::", id="thm-some"),
         text(":::{prf:proof}\nOne proof.\n:::\n\n:::{prf:proof}\nAnother.\n:::"),
         text(":::{prf:lemma} More\n:label: thm-more\nA claim.\n:::"),

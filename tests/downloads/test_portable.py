@@ -295,6 +295,21 @@ def test_a_published_first_cell_gets_ours_once_and_harms_no_other(
     assert {name: (tmp_path / name).read_text() for name in files} == files
 
 
+LATE_USER_FOLDER = """import os, site
+site.ENABLE_USER_SITE = True
+os.makedirs(folder := site.getusersitepackages())
+open(f"{folder}/library.py", "w").close()"""
+
+
+def test_a_published_first_cell_finds_the_folders_that_pip_has_just_made(
+    published, tmp_path
+):
+    (tmp_path / "helpers.py").write_text("mine = 1")
+    use = "import library, helpers; print(helpers.ORDERINGS)"
+    result = run_first_cell(published, tmp_path, before=LATE_USER_FOLDER, after=use)
+    assert "reshuffle" in result.stdout, result.stderr
+
+
 def pip(*arguments):
     subprocess.run([sys.executable, "-m", "pip", "--quiet", *arguments], check=True)
 

@@ -12,10 +12,9 @@ function openFoldsAround(element) {
   openFoldsAround(fold.parentElement);
 }
 
-// Call this before the page has loaded. A page without formulas has no MathJax.
-async function formulasAreTypeset() {
-  await new Promise((done) => window.addEventListener("load", done));
-  await window.MathJax?.startup?.promise;
+// MathJax has done its work once the page has loaded. Call this before then.
+function formulasAreTypeset() {
+  return new Promise((done) => window.addEventListener("load", done));
 }
 
 document.addEventListener("DOMContentLoaded", () => {
@@ -93,7 +92,6 @@ document.addEventListener("DOMContentLoaded", () => {
   function nameDownloads() {
     for (const link of all("a[href^='data:'][href*=';name=']")) {
       link.download = link.href.match(/;name=([^;]*)/)[1];
-      link.removeAttribute("target");
     }
   }
 

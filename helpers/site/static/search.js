@@ -62,10 +62,9 @@
     return found.length / query.terms.length;
   }
 
-  // How directly the query names this passage by a number: from 3, down to 0 for not
-  // at all. A box's title is "Theorem 1.3 (Its name: the paper's Theorem 2)".
+  // How directly the query names this passage: from 3, down to 0 for not at all.
+  // A box's title is "Theorem 1.3 (Its name: the paper's Theorem 2)".
   function directness(query, title) {
-    if (!/\d/.test(query.whole)) return 0;
     const isBox = /^ \w+ \d+\.\d+ /.test(title);
     const isThePapers = title.includes(` paper s${query.whole}`);
     if (isThePapers) return isBox ? 3 : 2;
