@@ -7,6 +7,7 @@ from html import unescape
 from pathlib import Path
 from typing import NamedTuple
 
+import breaks
 import nbformat
 import pytest
 import small_book
@@ -81,6 +82,8 @@ def small(tmp_path_factory):
     book = tmp_path_factory.mktemp("small")
     shutil.copy(ROOT / "_config.yml", book)
     nbformat.write(small_book.CHAPTER, book / "chapter.ipynb")
+    nbformat.write(breaks.chapter(), book / "breaks.ipynb")
+    (book / "links.md").write_text(breaks.LINKS)
     for name, text in small_book.FILES.items():
         (book / name).write_text(text, encoding="utf-8")
     with pytest.MonkeyPatch.context() as patch:

@@ -37,7 +37,7 @@ steps = helpers.Control([1, 2, 3, 4, 5, 3000], "step α_0 & 5%")"""
 FIRST = """helpers.explore(draw, alt="First", initial={"step": 5}, step=steps,
                 rule=["short", "very long"])"""
 CELLS = [
-    text("# Chapter"),
+    text("# The book's chapter"),
     code(DRAW, "hide-input"),
     code(FIRST, "hide-input"),
     text(
@@ -53,7 +53,8 @@ CELLS = [
     text("Unprinted again."),
     code("unprinted = 1"),
     text("Prose before the counterexample."),
-    code("print('It', 'fails.')", "counterexample-slip", id="slip"),
+    code("print('It', 'fails.')", "counterexample-slip", "hide-cell", id="slip"),
+    code("print('It', 'fails', 'twice.')"),
     text(box("prf:lemma", "Folded", "thm-folded")),
     code("unprinted = 2"),
     text("Prose before the figure."),
@@ -61,6 +62,11 @@ CELLS = [
         "unprinted = helpers.figure()[1].set_title('pictured')",
         metadata={"mystnb": {"image": {"alt": "Empty axes"}}},
     ),
+    text("A comment on the figure."),
+    text("### Is a remark true?", "referee"),
+    code("unprinted = 3"),
+    text("### Remarks", "referee"),
+    code("print('A remark', 'fails.')", id="counterexample-remark"),
     text("## More"),
     code("""helpers.explore(draw, alt="Third", step=[10, 1e6])""", "hide-input"),
     text(
@@ -84,7 +90,8 @@ CELLS = [
 ]
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 CHAPTER = new_notebook(cells=CELLS, metadata={"kernelspec": KERNEL})
-PLANS = """# Plans
+PLANS = (
+    """# Plans
 
 - [chapter](chapter.ipynb)
 - [statement](chapter.ipynb#cell-id=statement)
@@ -95,16 +102,25 @@ PLANS = """# Plans
 - [unlinked](chapter.ipynb#set?step=4)
 - [start](chapter.ipynb#set?step=8&explorer=4)
 
+## [A title that links](chapter.ipynb)
+
+| Sign | Kind |
+|---|---|
+| $\\alpha_{k+1} = \\beta + \\gamma - \\delta$ | `a_rather_long_name_in_code_that_cannot_break` |
+| WORDS | WORDS [lemma](chapter.ipynb#cell-id=statement) |
+
 ## A table of few rows, longer than a page
 
 | Word | Meaning |
 |---|---|
-""" + "".join(f"| row{number} | {'Many more words. ' * 20} |\n" for number in range(20))
+""".replace("WORDS", "Many words. " * 12)
+    + "".join(f"| row{number} | {'Many more words. ' * 20} |\n" for number in range(20))
+)
 TOC = """format: jb-book
 root: start
 parts:
-- {caption: Chapters, numbered: 1, chapters: [file: chapter]}
-- {caption: Reference, chapters: [file: plans]}
+- {caption: Chapters, numbered: 1, chapters: [file: chapter, file: breaks]}
+- {caption: Reference, chapters: [file: plans, file: links]}
 """
 FILES = {
     "_toc.yml": TOC,

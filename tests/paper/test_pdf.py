@@ -3,7 +3,9 @@
 import re
 
 import nbformat
+import pytest
 
+from helpers.site import outputs
 from helpers.site.paper import UNSOLVED, WHOLE
 from helpers.site.results import pages
 
@@ -128,3 +130,16 @@ def test_the_editions_differ_in_their_solutions(editions):
     assert exercises and exercises == re.findall(r"Exercise [\d.]+ \(", unsolved)
     assert len(re.findall("^Solution$", whole, re.M)) == len(exercises)
     assert not re.search("^Solution$", unsolved, re.M)
+
+
+@pytest.mark.parametrize("editions", ["real"], indirect=True)
+def test_every_panel_that_was_drawn_is_printed(editions):
+    build = editions[WHOLE].book / "_build"
+    drawn = sum(
+        len(output["metadata"]["explorer"]["panels"])
+        for file in (build / "executed").iterdir()
+        for cell in outputs.read(file)
+        for output in outputs.marked(cell, "explorer")
+    )
+    tex = "".join((build / f"latex/{name}.tex").read_text("utf-8") for name in editions)
+    assert drawn == len(set(re.findall(r"panel-\w+\.pdf", tex)))

@@ -64,12 +64,22 @@ def test_of_a_referee_fold_only_counterexamples_figures_and_statements_are_print
     assert "Prose before the counterexample." in text and "Lemma 1.1 (Folded)" in text
     assert "Prose before the figure." in text and "pictured" in text
     assert "unprinted" not in text.lower()
+    assert "A remark fails." in text and "A comment on the figure." in text
+    assert "Is a remark true? " in text and "has further checks here" in text
 
 
 def test_a_starter_has_no_output_and_a_long_table_loses_no_row(text):
     assert "Ellipsis" not in text and "marking" not in text
+    assert "helpers.explore" not in text
     assert re.findall(r"row(\d+)", text) == [str(number) for number in range(20)]
 
 
 def test_a_proof_runs_on_as_plain_text(text):
     assert "Proof. It is plain. □" in text
+
+
+def test_the_first_page_is_an_introduction_with_its_headings(small):
+    headings = [
+        piece.text for page in small[WHOLE].pages for piece in page if piece.bold
+    ]
+    assert "Introduction" in headings and "Why" in headings

@@ -16,7 +16,6 @@ OPENING_LINES = {
 }
 LONGEST_WHOLE_BOX = 1500  # characters of source, which fill about half a page
 LONGEST_WHOLE_CODE = 20  # lines
-CODE_OPENING_LINES = 6  # of a longer listing, which must fit before a page ends
 
 
 def adjust_page(app: Sphinx, doctree: nodes.document) -> None:
@@ -36,8 +35,6 @@ def adjust_page(app: Sphinx, doctree: nodes.document) -> None:
     for block in list(doctree.findall(nodes.literal_block)):
         if len(block.astext().splitlines()) <= LONGEST_WHOLE_CODE:
             _keep_whole(block)
-        else:
-            _need_lines(CODE_OPENING_LINES, before=block)
 
 
 def set_boxes(doctree: nodes.document) -> None:
