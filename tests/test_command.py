@@ -7,12 +7,15 @@ import stat
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import MagicMock
 
 import numba
 import pytest
+from nbclient import NotebookClient
+from nbformat.v4 import new_notebook
 
 from helpers._stepping import compiled
-from helpers.site import command
+from helpers.site import command, execution
 from helpers.site.sources import copy_contents, copy_sources
 
 
@@ -136,3 +139,20 @@ def test_a_place_that_cannot_hold_the_book_is_named(
     with pytest.raises(SystemExit):
         command.main()
     assert cause in capsys.readouterr().err
+
+
+def test_an_interrupted_build_leaves_no_half_of_a_run_for_a_draft(
+    tmp_path, monkeypatch
+):
+    def half_written(file, text):
+        file.write_bytes(text[:1].encode())
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(NotebookClient, "execute", lambda *_, **__: None)
+    monkeypatch.setattr(Path, "write_text", half_written)
+    app = MagicMock(**{"config.nb_execution_allow_errors": False})
+    app.config.nb_execution_timeout = 1
+    job = execution._Job(tmp_path / "page.ipynb", new_notebook(), tmp_path / "outputs")
+    with pytest.raises(KeyboardInterrupt):
+        execution._run(app, execution._Kernels(), job)
+    assert not job.outputs.exists()

@@ -284,3 +284,9 @@ def test_a_large_batch_takes_few_trips_to_its_threshold(monkeypatch, rng):
     for _ in range(10):
         problem, _ = random_problem(60, np.geomspace(1, 0.1, 20), rng)
         assert stability_threshold(problem, batch=10**4) == pytest.approx(2, rel=0.01)
+
+
+def test_moments_that_vanish_are_never_subnormal():
+    """Arithmetic on such numbers is very slow."""
+    moments = np.abs(exact_moments(LeastSquares([[1]], [0]), [1], [0.25] * 3000))
+    assert moments[:, -1].max() == 0 and moments[moments > 0].min() > 1e-300

@@ -40,9 +40,9 @@ AFTER_OTHERS = 900
 def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("config-inited", execution.configure)
     app.connect("config-inited", website.configure)
-    # Both replace what Jupyter Book has set up for LaTeX: its options, and its class.
+    # It replaces the options that Jupyter Book has set for LaTeX at this event.
     app.connect("config-inited", paper.configure, AFTER_OTHERS)
-    app.connect("builder-inited", _copy_assets, AFTER_OTHERS)
+    app.connect("builder-inited", _copy_assets)
 
     app.connect("env-get-outdated", _read_everything)
     app.connect("env-before-read-docs", execution.run_notebooks)
@@ -88,7 +88,7 @@ def _prepare_source(app: Sphinx, docname: str, source: list[str]) -> None:
         return
     notebook = cells.parse(source[0])
     if _is_paper(app):
-        abridging.abridge(notebook)  # first, since it reads tags that `prepare` drops
+        abridging.abridge(notebook)  # first, so that `prepare` marks what is left
     source[0] = cells.prepare(app, docname, notebook)
 
 

@@ -31,9 +31,9 @@ helpers.explore(draw, alt="A line", initial={"step": 2000}, step=range(0, 5000, 
 """
 
 
-def fold(title, tag):
+def fold(title, tag, label=""):
     return text(
-        f"### {title}", tag, tags=[tag], **{"jp-MarkdownHeadingCollapsed": True}
+        f"{label}### {title}", tag, tags=[tag], **{"jp-MarkdownHeadingCollapsed": True}
     )
 
 
@@ -62,12 +62,14 @@ THEOREMS = [
 NOTEBOOKS = {
     "explorer": [text("[abroad](other.ipynb#set?step=1000)")],
     "other": [new_code_cell(EXPLORER)],
+    "two": [new_code_cell(EXPLORER), new_code_cell(EXPLORER)],
+    "to-two": [text("[second](two.ipynb#set?step=1000&explorer=2)")],
     "folds": [
         text("# Folds\n\nSee [the lemma](folds.ipynb#cell-id=thm-inside)."),
         IMPORT,
         *filler(),
         *THEOREMS,
-        fold("Lemmas", "algebra"),
+        fold("Lemmas", "algebra", label="(sec-lemmas)=\n"),
         *filler(),
         text(
             ":::{prf:lemma} Inside\n:label: thm-inside\nA hidden truth.\n:::",
@@ -90,6 +92,8 @@ NOTEBOOKS = {
     "broken-solution": [IMPORT, *exercise("answer = undefined")],
     # Other courses use the tag `solution` too.
     "foreign": [*THEOREMS, *exercise("answer = 42")],
+    # Other projects have a module named helpers.
+    "namesake": [IMPORT, *THEOREMS],
 }
 LINKS = (
     "[a lemma](folds.ipynb#cell-id=thm-inside), [a setting](other.ipynb#set?step=4000)"
@@ -138,6 +142,18 @@ def test_a_link_sets_another_notebooks_explorer_once_it_runs(page, start, link, 
     expect(readout(page)).to_have_text(step)
 
 
+def test_a_link_may_name_the_second_explorer_and_then_lets_go(page):
+    open_file(page, "to-two.ipynb")
+    page.wait_for_function("() => document.querySelector(`a[href*='/files/two']`)")
+    page.get_by_role("link", name="second").click()
+    wait_until_open(page, "two.ipynb")
+    run(page)
+    expect(readout(page)).to_have_text(["2000", "1000"])
+    page.locator(".noUi-handle").last.press("ArrowLeft")
+    wait_for_kernel(page)
+    expect(readout(page)).to_have_text(["2000", "0"])
+
+
 def answer(page):
     return page.get_by_role("paragraph").filter(has_text="The answer")
 
@@ -180,6 +196,14 @@ def test_a_fold_is_stepped_over_in_a_notebook_that_was_left_and_come_back_to(pag
     expect(answer(page)).to_be_hidden()
 
 
+def test_running_a_shut_fold_in_place_leaves_the_cursor_there(page):
+    go_to_the_exercise(page, "folds.ipynb")
+    shift_enter(page)
+    command(page, "notebook:run-cell")
+    wait_for_kernel(page)
+    assert "Solution" in active_cell(page)
+
+
 def test_an_open_fold_is_run_cell_by_cell(page):
     go_to_the_exercise(page, "folds.ipynb")
     shift_enter(page)
@@ -211,6 +235,18 @@ def test_other_peoples_notebooks_are_left_alone(page):
     shift_enter(page, times=2)
     assert "The answer" in active_cell(page)
     expect(proof_title(page)).to_have_text("Proof 1")
+
+
+def test_so_is_one_that_imports_some_helpers_and_has_no_fold(page):
+    open_file(page, "namesake.ipynb")
+    wait_for_kernel(page)
+    expect(proof_title(page)).to_have_text("Proof 1")
+
+
+def test_the_server_opens_at_the_introduction(lab, browser):
+    with browser.new_context() as context:
+        arrival = context.request.get(lab.address.replace("lab?reset&", "?")).url
+    assert "/lab/tree/book/intro.ipynb" in arrival
 
 
 def test_on_an_unknown_jupyterlab_the_extension_only_warns(page, browser, lab):

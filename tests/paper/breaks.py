@@ -27,13 +27,15 @@ def parts():
     table = "| LAST |\n|---|\n" + "| entry |\n" * 20
     return {
         "text": [text(f"## FIRST\n\nLAST. {LONG_LINE * 4}")],
-        "headings": [text("## FIRST"), text("### Below"), text("LAST.")],
+        "headings": [text("## FIRST"), text("### Below"), text(long_note)],
         "longbox": [text("## FIRST"), text(long_note)],
+        "alone": [text(long_note.replace("A note", "FIRST"))],
         "table": [text("## FIRST"), text(table)],
         "box": [text(note("FIRST.\n\n" + "A line.\n\n" * 6 + "LAST."))],
         "code": [listing(12, last=11)],
         "longcode": [listing(25, last=3)],
-        "starter": [listing(3, 2, "starter")],
+        "afterbox": [text("## Heading"), text(note("Words.")), listing(25, last=3)],
+        "starter": [listing(12, 11, "starter")],
         "omitted": [
             text("### FIRST LAST", "referee"),
             code("pass  # LAST"),
@@ -47,14 +49,15 @@ def chapter():
     cells = [text("# Breaks\n\nWords.")]
     for lines in LINES_LEFT:
         gap = rf"\dimexpr\textheight-{lines + 2}\baselineskip"
-        space = rf"\newpage Top.\par\vspace{{{gap}}}Foot.\par"
+        space = rf"\newpage Top.\par\vspace{{{gap}}}FOOT\par"
         for kind, part in parts().items():
             name = f"{kind}{lines}"
             for cell in part:
                 cell.source = cell.source.replace("FIRST", f"FIRST{name}")
                 cell.source = cell.source.replace("LAST", f"LAST{name}")
             [cell for cell in part if "LAST" in cell.source][-1].id = name
-            cells += [text(f"```{{raw}} latex\n{space}\n```"), *part]
+            marked = space.replace("FOOT", f"FOOT{name}")
+            cells += [text(f"```{{raw}} latex\n{marked}\n```"), *part]
     return new_notebook(cells=cells, metadata={"kernelspec": KERNEL})
 
 

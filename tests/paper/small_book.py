@@ -67,7 +67,11 @@ CELLS = [
     code("unprinted = 3"),
     text("### Remarks", "referee"),
     code("print('A remark', 'fails.')", id="counterexample-remark"),
-    text("## More"),
+    text("### Boxes", "referee"),
+    code("unprinted = 4", id="unboxed"),
+    text(box("prf:corollary", "Next", "thm-next")),
+    text(r"## More on $\beta$"),
+    code("print(*[1.5e-10] * 50, sep=', ')"),
     code("""helpers.explore(draw, alt="Third", step=[10, 1e6])""", "hide-input"),
     text(
         "[Million](#set?step=1e+06), [back](#set?step=2&explorer=1), "
@@ -79,6 +83,8 @@ CELLS = [
     ),
     text(box("prf:lemma", "Open", "thm-open"), id="statement"),
     text(":::{prf:proof}\n:class: dropdown\nIt is plain.\n:::"),
+    code("""helpers.explore(draw, alt="Fifth", step=[50, 60])""", "hide-input"),
+    text("[Never read](#set?step=60).", "remove-cell"),
     text("## Exercises"),
     *(cell for number in range(1, 20) for cell in exercise(number)),
     text(f"### With code\n\n{box('exercise', 'Hard', 'ex-code')}", id="ex-code"),
@@ -90,14 +96,14 @@ CELLS = [
 ]
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 CHAPTER = new_notebook(cells=CELLS, metadata={"kernelspec": KERNEL})
-PLANS = (
-    """# Plans
+PLANS = """# Plans
 
 - [chapter](chapter.ipynb)
 - [statement](chapter.ipynb#cell-id=statement)
 - [exercise](chapter.ipynb#cell-id=ex-code)
 - [counterexample](chapter.ipynb#cell-id=slip)
 - [sweep](chapter.ipynb#cell-id=sweep)
+- [unboxed](chapter.ipynb#cell-id=unboxed)
 - [printed](chapter.ipynb#set?step=2)
 - [unlinked](chapter.ipynb#set?step=4)
 - [start](chapter.ipynb#set?step=8&explorer=4)
@@ -109,13 +115,31 @@ PLANS = (
 | $\\alpha_{k+1} = \\beta + \\gamma - \\delta$ | `a_rather_long_name_in_code_that_cannot_break` |
 | WORDS | WORDS [lemma](chapter.ipynb#cell-id=statement) |
 
+| Sign | Long words | None |
+|---|---|---|
+| $\\varepsilon\\varepsilon\\varepsilon\\varepsilon$ | ENTRY | |
+| first | | |
+| second | x | x |
+| third | x | x |
+
+:::{note}
+| A long table in a box |
+|---|
+ROWS
+:::
+
 ## A table of few rows, longer than a page
 
 | Word | Meaning |
 |---|---|
-""".replace("WORDS", "Many words. " * 12)
-    + "".join(f"| row{number} | {'Many more words. ' * 20} |\n" for number in range(20))
-)
+""" + "".join(f"| row{number} | {'Many more words. ' * 20} |\n" for number in range(20))
+ENTRY = "An entry that is just short enough to be set on one line of it."
+for name, words in {
+    "WORDS": "Many words. " * 12,
+    "ENTRY": ENTRY,
+    "ROWS": "| x |\n" * 16,
+}.items():
+    PLANS = PLANS.replace(name, words)
 TOC = """format: jb-book
 root: start
 parts:

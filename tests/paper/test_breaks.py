@@ -17,7 +17,7 @@ def page_of(small):
         if page and page[-1].text.isdecimal()  # after the contents
         for piece in page
         if piece.top < 770  # above the footer, which repeats the heading
-        for word in re.findall(r"(?:FIRST|LAST)\w+", piece.text)
+        for word in re.findall(r"(?:FIRST|LAST|FOOT)\w+", piece.text)
     }
 
 
@@ -25,6 +25,11 @@ def page_of(small):
 def test_what_belongs_together_is_on_one_page(page_of, kind):
     names = [f"{kind}{lines}" for lines in LINES_LEFT]
     assert [n for n in names if page_of[f"FIRST{n}"] != page_of[f"LAST{n}"]] == []
+
+
+@pytest.mark.parametrize("name", ["paragraph4", "text8"])
+def test_a_page_does_not_end_while_it_has_room(page_of, name):
+    assert page_of[f"FIRST{name}"] == page_of[f"FOOT{name}"]
 
 
 def test_a_link_gives_the_page_on_which_its_cell_begins(small, page_of):

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from small_book import ENTRY
 
 from helpers.site.paper import WHOLE
 
@@ -30,7 +31,8 @@ def test_the_first_four_distinct_settings_are_drawn_and_named(text):
         ("d", "2", "short", "2-s"),
     ]
     # Then the third explorer's one link, and the start of the fourth, which has none.
-    assert re.findall(r"drawn-(\S+)", text)[4:] == ["1e+06-s", "8-s"]
+    # The fifth's link is not printed, but it has been drawn in place of the start.
+    assert re.findall(r"drawn-(\S+)", text)[4:] == ["1e+06-s", "8-s", "60-s"]
     assert "Explorer, with step = 8" in text
 
 
@@ -51,6 +53,7 @@ def test_a_page_of_reference_gives_numbers_and_pages(small, text):
         "exercise (Exercise 1.20, ": "The words of Hard",
         "counterexample (": "It fails.",
         "sweep (": "In the notebook: Sweeps",
+        "unboxed (": "The words of Next",
         "printed (panel d, ": "drawn-2-s",
         "start (": "drawn-8-s",
     }.items():
@@ -83,3 +86,18 @@ def test_the_first_page_is_an_introduction_with_its_headings(small):
         piece.text for page in small[WHOLE].pages for piece in page if piece.bold
     ]
     assert "Introduction" in headings and "Why" in headings
+
+
+def test_a_table_takes_no_more_lines_than_it_needs(small):
+    tops = {piece.text: piece.top for page in small[WHOLE].pages for piece in page}
+    assert ENTRY in tops
+    with_gaps = tops["second"] - tops["first"]
+    assert with_gaps == pytest.approx(tops["third"] - tops["second"], abs=1)
+
+
+def test_a_line_of_output_does_not_break_within_a_number(text):
+    assert text.count("1.5e-10") == 50 + 1  # and once in the code
+
+
+def test_a_bookmark_keeps_its_greek(small):
+    assert "More on β</item>" in small[WHOLE].read("pdftohtml -xml -stdout -i -q")

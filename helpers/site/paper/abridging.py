@@ -25,15 +25,11 @@ class _Passage(NamedTuple):
 
 
 def abridge(notebook: NotebookNode) -> None:
-    """Leave out what only a referee needs, and the code that draws or marks answers."""
+    """Leave out what only a referee needs, and the code that marks answers."""
     is_unsolved = os.environ.get(EDITION_VARIABLE) == UNSOLVED
     referee_folds: list[list[NotebookNode]] = []
     for cell, heading, fold in list(with_folds(notebook.cells)):
         tags = cell.metadata.setdefault("tags", [])
-        if "hide-input" in tags:
-            tags[tags.index("hide-input")] = "remove-input"
-        if "hide-cell" in tags and _refutes(cell):
-            tags.remove("hide-cell")
         if "starter" in tags:
             tags.append("remove-output")
         if "answer-check" in tags or (is_unsolved and fold == "solution"):

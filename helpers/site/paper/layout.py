@@ -25,7 +25,7 @@ def adjust_page(app: Sphinx, doctree: nodes.document) -> None:
     # sphinx-proof finds its chapter by the title, whose apostrophes are curly by now.
     chapter["names"].append(chapter[0].astext().lower())
     for section in _headed_sections(chapter):
-        _keep_heading_with_text(section)
+        _need_lines(_lines_needed(section), before=section)
     if app.env.docname == app.config.root_doc:
         _make_introduction(chapter)
     for cell in list(doctree.findall(nodes.container)):
@@ -75,27 +75,13 @@ def _make_introduction(chapter: nodes.section) -> None:
         _replace(section, [title, nodes.target(ids=section["ids"]), *section[1:]])
 
 
-def _keep_heading_with_text(section: nodes.section) -> None:
-    start: nodes.Element = section
-    # Sphinx's writer must still find the section's labels just before it.
-    while isinstance(before := _node_before(start), nodes.target):
-        start = before
-    _need_lines(_lines_needed(section), before=start)
-
-
-def _node_before(node: nodes.Element) -> nodes.Node:
-    before = node.parent[node.parent.index(node) - 1]
-    while isinstance(before, nodes.section):
-        before = before[-1]
-    return before
-
-
 def _lines_needed(section: nodes.section) -> int:
     """For the heading, any headings straight below it, and the start of the text."""
     for part in section[1:]:
         if isinstance(part, nodes.section):
             return HEADING_LINES + _lines_needed(part)
-        if isinstance(part, nodes.raw | nodes.Invisible):
+        # A title that is repeated, as "Solution" is, gets a message that is not shown.
+        if isinstance(part, nodes.raw | nodes.Invisible | nodes.system_message):
             continue
         for kind, lines in OPENING_LINES.items():
             if isinstance(part, kind):

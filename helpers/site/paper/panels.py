@@ -153,9 +153,7 @@ def _cell_of(node: Any) -> nodes.Element:
 
 
 def _section_of(node: nodes.Element) -> nodes.Element:
-    """The section around the node. That within a box, such as an exercise, is none."""
-    is_in_box = isinstance(node.parent, nodes.Admonition)
-    if node.parent is None or (isinstance(node, nodes.section) and not is_in_box):
+    if node.parent is None or isinstance(node, nodes.section):
         return node
     return _section_of(node.parent)
 

@@ -40,8 +40,7 @@ def add_page_numbers(app: Sphinx, doctree: nodes.document) -> None:
         address = link.get("refuri", "")
         if not address.startswith("%"):  # Sphinx's mark of a link within the PDF
             continue
-        source = _page_of(link)
-        if not source or cells.is_notebook(app, source):
+        if cells.is_notebook(app, _page_of(link)):
             continue
         page, _, name = address[1:].partition("#")
         box = ""
@@ -54,8 +53,8 @@ def add_page_numbers(app: Sphinx, doctree: nodes.document) -> None:
 
 
 def _page_of(link: nodes.Element) -> str:
-    """The page that holds the link, or nothing for a link in a title."""
+    """The page that holds the link."""
     holder = link.parent
-    while "docname" not in holder and not isinstance(holder, nodes.title):
+    while "docname" not in holder:
         holder = holder.parent
-    return holder.get("docname", "")
+    return holder["docname"]
