@@ -1,3 +1,4 @@
+import asyncio
 import base64
 import functools
 import gzip
@@ -6,6 +7,7 @@ import itertools
 import json
 import re
 import sys
+import threading
 from pathlib import Path
 from types import ModuleType
 
@@ -95,6 +97,23 @@ def test_a_link_draws_once_however_many_controls_it_moves(shown):
     for _ in range(2):
         shown[0].request.value = "slope=2&style=:"
     assert seen == [(2, ":")]
+
+
+def test_a_control_that_another_thread_moves_is_drawn_in_the_kernels_own(shown):
+    threads = []
+
+    def watched(slope):
+        threads.append(threading.current_thread())
+        return draw(slope)
+
+    async def kernel():
+        explore(watched, alt="A line", slope=[1, 2])
+        threads.clear()
+        await asyncio.to_thread(shown[0].fields[0].set_trait, "index", 1)
+        await asyncio.sleep(0)
+
+    asyncio.run(kernel())
+    assert threads == [threading.current_thread()]
 
 
 def test_many_words_are_buttons_too(shown):
@@ -351,6 +370,7 @@ def test_only_a_build_for_print_makes_a_pdf(monkeypatch):
 
 
 CALL = "explore(draw, alt='A line', slope=range(1, 10))"
+REMOVED = new_code_cell(CALL, metadata={"tags": ["remove-cell"]})
 
 
 def linking(*queries, file=""):
@@ -379,6 +399,7 @@ def linking(*queries, file=""):
         ),
         # Only the run can tell which explorer this link sets.
         ([f"for _ in 1, 2: {CALL}", linking(2)], [[2, 1], [2, 1]]),
+        ([REMOVED, CALL, linking("2&explorer=1")], [[2, 1], [2, 1]]),
     ],
 )
 def test_print_draws_only_the_panels_that_it_may_show(monkeypatch, cells, slopes):

@@ -38,9 +38,10 @@ _CALLBACKS = (FunctionType, MethodType, BuiltinMethodType)
 def fingerprint(fig: Figure, renderer: RendererBase) -> tuple[Any, ...]:
     """Figures with equal fingerprints have the same background and the same layout."""
     engine = fig.get_layout_engine()
-    parts: list[Any] = [engine, fig.bbox, fig.patch, fig.legends, fig.texts]
+    # A face's settings include its place and size.
+    parts: list[Any] = [engine, fig.patch, fig.legends, fig.texts]
     for ax in fig.axes:
-        parts += [ax.bbox, ax.patch, ax.axison, ax.get_frame_on(), _room(ax, renderer)]
+        parts += [ax.patch, ax.axison, ax.get_frame_on(), _room(ax, renderer)]
         for axis in ax.xaxis, ax.yaxis:
             is_shown = ax.axison and axis.get_visible()
             parts.append(_parts_of_axis(axis) if is_shown else None)
@@ -62,7 +63,7 @@ def _room(ax: Axes, renderer: RendererBase) -> list[float]:
 
 def _parts_of_axis(axis: Any) -> list[Any]:
     """Its label and its ticks. Those not yet made will copy the first one's look."""
-    parts = [axis.label, axis.labelpad, axis.get_label_position(), axis.offsetText]
+    parts = [axis.label, axis.labelpad, axis.offsetText]
     for ticks, ticker in (axis.majorTicks, axis.major), (axis.minorTicks, axis.minor):
         if any(part.get_visible() for tick in ticks for part in tick.get_children()):
             values = list(ticker.locator())

@@ -29,8 +29,8 @@ def markup(painter: Painter, alt: str, start: Stops) -> str:
     frames = {stops: painter.frame(stops) for stops in settings}
     rows = "".join(map(_row, controls, controls.values(), start))
     return (
-        '<div class="explorer tex2jax_ignore mathjax_ignore" role="group" '
-        f'aria-label="Explorer">{rows}{picture(frames[start], alt)}'
+        '<div class="explorer" role="group" aria-label="Explorer">'
+        f"{rows}{picture(frames[start], alt)}"
         f'<script type="application/gzip">{_pack(frames)}</script></div>'
     )
 
@@ -50,7 +50,7 @@ def _row(name: str, control: Control, stop: int) -> str:
     captions = escape(json.dumps(control.captions))
     # The page holds the starting frame, so a reload must not restore a control.
     return (
-        '<form class="control" method="dialog" autocomplete="off" '
+        '<form class="control" autocomplete="off" '
         f'data-name="{escape(name)}" data-captions="{captions}">'
         f"<span>{escape(control.label)}</span>{field}</form>"
     )

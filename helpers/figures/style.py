@@ -52,9 +52,6 @@ def use_style() -> None:
     """
     font_manager.fontManager.addfont(SourceSansPro)
     shell = get_ipython()
-    if shell:
-        # A backend sets formats and colours of its own when it starts, so start it now.
-        plt.switch_backend(plt.get_backend())
     plt.style.use(Path(__file__).with_name("book.mplstyle"))
     plt.rcParams["axes.titlepad"] = STRIP_HEIGHT
     if shell and is_building():

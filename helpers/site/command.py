@@ -21,7 +21,7 @@ from helpers.site.website import PDF_VARIABLE
 STRICT = ["--warningiserror", "--nitpick", "--keep-going", "--all"]
 LATEXMK = [
     "latexmk",
-    "-norc",  # Sphinx's settings for it ask for an indexer, and we have no index
+    "-norc",  # a reader's own settings could send the PDF elsewhere
     "-gg",  # start afresh, or it repeats an old failure without running TeX
     "-xelatex",
     "-halt-on-error",

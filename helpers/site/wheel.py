@@ -8,7 +8,6 @@ import base64
 import hashlib
 import io
 import zipfile
-from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -31,7 +30,6 @@ def name() -> str:
     return f"{_stem()}-py3-none-any.whl"
 
 
-@cache
 def contents() -> bytes:
     """The wheel. It holds no dates, so the same files always give the same bytes."""
     members = _files() | _metadata()

@@ -105,7 +105,12 @@ def lab(tmp_path_factory):
         "JUPYTER_RUNTIME_DIR": str(runtime),
         "JUPYTER_CONFIG_DIR": str(home / "config"),
         "JUPYTER_DATA_DIR": str(home / "data"),
+        "JUPYTER_PREFER_ENV_PATH": "0",
     }
+    # An install may hold a stale copy of the extension, and the command must not use it.
+    stale = home / "data/labextensions/sgd-book"
+    shutil.copytree(Path(__file__).parents[2] / "helpers/site/lab/sgd-book", stale)
+    (stale / "static/extension.js").write_text("")
     server = subprocess.Popen(
         [sys.executable, "-m", "helpers.site.command", "lab", folder, *LAB_OPTIONS],
         env=os.environ | settings,

@@ -50,7 +50,10 @@ EXPLORERS = [
         "Here are [a far link](#set?step=3,000&rule=very+long) "
         "and [a partial one](#set?step=1)." + FILLER
     ),
-    code('helpers.explore(draw, alt="Second", step=[0.5, 1e6])'),
+    code(
+        'label = r"step \\(a\\)"\n'
+        'helpers.explore(draw, alt="Second", step=helpers.Control([0.5, 1e6], label))'
+    ),
     text(
         f"{FILLER}Set [the second](#set?step=1e6), "
         f"or [the first](#set?step=10&explorer=1).{FILLER}"

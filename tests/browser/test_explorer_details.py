@@ -195,3 +195,7 @@ def test_a_screen_reader_hears_what_each_fold_holds(read_sample):
     names = folds.evaluate_all("all => all.map(fold => fold.ariaLabel)")
     assert "Solution: Halving" in names and "Code: Wide things (2)" in names
     assert "Proof: Corollary 1.1 (Deep)" in [" ".join(name.split()) for name in names]
+
+
+def test_a_label_is_not_taken_for_a_formula(read_sample):
+    expect(read_sample().locator(".explorer").nth(1)).to_contain_text(r"step \(a\)")

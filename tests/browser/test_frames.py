@@ -7,7 +7,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from matplotlib import patheffects
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import FixedLocator, NullFormatter, PercentFormatter
 from matplotlib.transforms import Bbox
 from scipy.ndimage import uniform_filter
 
@@ -34,6 +34,27 @@ def symlog(ax, s):
 def second_tick_label(ax, s):
     ax.set_yticks([0, 0.5, 1])
     ax.get_yticklabels()[1].set(color="rb"[s], size=24)
+
+
+def bare_panel(ax, s):
+    ax.xaxis.set_visible(False)
+    ax.yaxis.set_visible(False)
+    ax.spines[:].set_visible(False)
+    ax.set_facecolor("orange")
+    ax.axis(["on", "off"][s])
+
+
+def offset_alone(ax, text, color):
+    ax.xaxis.set_major_formatter(lambda *_: "")
+    ax.xaxis.get_major_formatter().set_offset_string(text)
+    ax.xaxis.get_offset_text().set(color=color, size=24)
+
+
+def ticks_alone(ax, s):
+    ax.yaxis.set(
+        major_locator=FixedLocator([0.3 + s / 3]), major_formatter=NullFormatter()
+    )
+    ax.grid(color="black", linewidth=3)
 
 
 def twins(ax, s):
@@ -98,6 +119,14 @@ OTHERS = {
     "limits": lambda ax, s: ax.set_ylim(0, [1, -900000][s]),
     "limits with the same ticks": lambda ax, s: ax.set(yticks=[0.5], ylim=(0, 1 + s)),
     "offset": lambda ax, s: ax.set_ylim(0, [1e8, 1e12][s]),
+    "offset's words": lambda ax, s: offset_alone(ax, "MO"[s], "k"),
+    "offset's colour": lambda ax, s: offset_alone(ax, "M", "rb"[s]),
+    "places of bare ticks": ticks_alone,
+    "a face alone, or none": bare_panel,
+    "label on top": lambda ax, s: (
+        ax.set_xlabel("MMM"),
+        ax.xaxis.set_label_position(["bottom", "top"][s]),
+    ),
     "label": lambda ax, s: ax.set_ylabel(["a", "b\nc"][s]),
     "label's colour": lambda ax, s: ax.set_xlabel("MMM", color="rb"[s]),
     "label's padding": lambda ax, s: ax.set_xlabel("x", labelpad=20 * s),

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from lab_steps import (
     command,
+    in_kernel,
     open_file,
     readout,
     run,
@@ -79,14 +80,14 @@ NOTEBOOKS = {
     ],
     "failure": [
         text("# Failure"),
-        *filler(),
+        *(cell for _ in range(25) for cell in filler()),  # as long as a chapter
         fold("For a referee", "referee"),
         *filler(),
         new_code_cell(
             "from helpers import check_equal\ncheck_equal('One ' + 'is two', 1, 2)"
         ),
         text("## After"),
-        *filler(),
+        *(cell for _ in range(10) for cell in filler()),
         new_code_cell("1"),
     ],
     "broken-solution": [IMPORT, *exercise("answer = undefined")],
@@ -150,8 +151,10 @@ def test_a_link_may_name_the_second_explorer_and_then_lets_go(page):
     run(page)
     expect(readout(page)).to_have_text(["2000", "1000"])
     page.locator(".noUi-handle").last.press("ArrowLeft")
-    wait_for_kernel(page)
     expect(readout(page)).to_have_text(["2000", "0"])
+    for _ in range(3):  # time for a redraw, and for any answer to it
+        in_kernel(page, "None")
+    assert readout(page).all_inner_texts() == ["2000", "0"]
 
 
 def answer(page):

@@ -64,6 +64,13 @@ def test_a_link_in_the_prose_sets_the_controls_whatever_the_reader_has_renamed(p
     assert in_kernel(page, "word, seen.count(3000)") == "(0, 1)"
 
 
+def test_a_link_works_if_its_cell_is_redrawn_and_no_click_comes(page):
+    run(page, "explorer.ipynb")
+    expect(readout(page)).to_have_text("2000")
+    page.get_by_role("link", name="late").dispatch_event("mouseup")
+    expect(readout(page)).to_have_text("3000")
+
+
 def test_the_figure_follows_a_drag_before_it_is_let_go(page):
     run(page, "explorer.ipynb")
     picture, handle = page.locator(".explorer .picture"), page.locator(".noUi-handle")

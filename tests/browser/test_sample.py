@@ -237,6 +237,14 @@ def test_back_to_top_does_not_cover_the_dock(read_sample):
     expect(button).to_be_visible()
 
 
+def test_after_a_reload_the_controls_agree_with_the_address(read_sample):
+    page = read_sample()
+    page.locator(".explorer [type=range]").press("End")
+    page.evaluate("location.hash = 'iterations'")
+    page.reload()
+    expect(page.locator(".explorer [type=range]")).to_have_value("2")
+
+
 def test_long_labels_in_the_dock_keep_to_one_line(read_sample):
     page = read_sample()
     bring(link(page, "a far link")).click()

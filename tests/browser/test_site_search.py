@@ -131,3 +131,14 @@ def test_an_excerpt_is_the_words_around_the_best_mention(page):
     ((_, excerpt),) = search_among(page, [passage(*paragraphs)], "noise floor")
     assert excerpt.startswith("… word") and excerpt.endswith("word …")
     assert "noise floor" in excerpt and len(excerpt.split()) < 50
+
+
+@chromium_only
+def test_a_word_is_stemmed_once_however_often_it_occurs(page):
+    page.evaluate("""() => {
+        const Real = Stemmer;
+        window.stemmed = 0;
+        Stemmer = function () { stemmed++; return new Real(); };
+    }""")
+    search_among(page, [passage("zebra " * 100)], "zebra")
+    assert 0 < page.evaluate("stemmed") < 10

@@ -254,6 +254,8 @@ def test_an_unknown_kernel_is_named_before_anything_runs(build, tmp_path, name):
 def test_tex_tries_again_once_what_it_lacked_is_installed(build, tmp_path, monkeypatch):
     monkeypatch.setenv("SGD_BOOK_REUSE", "1")
     monkeypatch.setenv("TEXFONTS", f"{tmp_path / 'fonts'}:")
+    (tmp_path / "latexmkrc").write_text("$out_dir = 'elsewhere';")  # the reader's own
+    monkeypatch.setenv("LATEXMKRCSYS", str(tmp_path / "latexmkrc"))
     preamble = tmp_path / "helpers/site/paper/tex/book-preamble.tex"
     preamble.write_bytes(rb"\font\late=latefont " + preamble.read_bytes())
     result = build(action="pdf")

@@ -163,6 +163,12 @@ def test_the_site_asks_for_nothing_that_a_file_may_not_load(book):
     assert (book / "_build/html/_sources/start.md").read_text() == "# Start\n"
 
 
+def test_only_the_search_page_loads_the_index(book):
+    for page in "odd", "search":
+        scripts = read(book, page).select("script[src*='passages.js']")
+        assert bool(scripts) == (page == "search")
+
+
 def test_another_builder_gets_none_of_the_sites_files(book, tmp_path, monkeypatch):
     monkeypatch.setenv("SGD_BOOK_REUSE", "1")
     shutil.copytree(book, tmp_path, dirs_exist_ok=True)

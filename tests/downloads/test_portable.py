@@ -17,6 +17,8 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from packaging.requirements import Requirement
 
 from helpers._edition import EDITION
+from helpers.site import wheel
+from helpers.site.downloads import first_cell
 from helpers.site.downloads.first_cell import LIBRARIES
 
 ROOT = Path(__file__).parents[2]
@@ -317,10 +319,10 @@ def pip(*arguments):
 def members(folder):
     """The files of the wheel in this folder, but for the description of the wheel."""
     (file,) = folder.glob("*.whl")
-    with zipfile.ZipFile(file) as wheel:
+    with zipfile.ZipFile(file) as archive:
         return {
-            name.partition(".data/")[2] or name: wheel.read(name)
-            for name in wheel.namelist()
+            name.partition(".data/")[2] or name: archive.read(name)
+            for name in archive.namelist()
             if ".dist-info/" not in name
         }
 
@@ -373,3 +375,11 @@ def test_the_first_cell_lists_what_the_chapters_import_at_our_versions():
         for module in imported - sys.stdlib_module_names - with_a_kernel
     }
     assert "numpy" in needed and needed <= listed.keys()
+
+
+def test_a_site_that_is_published_with_other_code_installs_it_elsewhere(monkeypatch):
+    cells = set()
+    for contents in b"old", b"new":
+        monkeypatch.setattr(wheel, "contents", lambda contents=contents: contents)
+        cells.add(first_cell.make("https://example.org/").source)
+    assert len(cells) == 2

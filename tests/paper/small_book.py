@@ -137,7 +137,7 @@ ENTRY = "An entry that is just short enough to be set on one line of it."
 for name, words in {
     "WORDS": "Many words. " * 12,
     "ENTRY": ENTRY,
-    "ROWS": "| x |\n" * 16,
+    "ROWS": "| boxed |\n" * 16,
 }.items():
     PLANS = PLANS.replace(name, words)
 TOC = """format: jb-book
@@ -148,6 +148,6 @@ parts:
 """
 FILES = {
     "_toc.yml": TOC,
-    "start.md": "# Start\n\nWords.\n\n## Why\n\nMore words.\n",
+    "start.md": "# Start\n\nWords.\n\n## Why\n\nMore {index}`words`.\n",
     "plans.md": PLANS,
 }

@@ -74,6 +74,7 @@ def test_of_a_referee_fold_only_counterexamples_figures_and_statements_are_print
 def test_a_starter_has_no_output_and_a_long_table_loses_no_row(text):
     assert "Ellipsis" not in text and "marking" not in text
     assert "helpers.explore" not in text
+    assert text.count(" boxed") == 16
     assert re.findall(r"row(\d+)", text) == [str(number) for number in range(20)]
 
 
@@ -101,3 +102,7 @@ def test_a_line_of_output_does_not_break_within_a_number(text):
 
 def test_a_bookmark_keeps_its_greek(small):
     assert "More on β</item>" in small[WHOLE].read("pdftohtml -xml -stdout -i -q")
+
+
+def test_sphinx_adds_no_index_of_its_own(text):
+    assert "index" not in text.lower()

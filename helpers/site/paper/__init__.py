@@ -41,7 +41,6 @@ def configure(app: Sphinx, config: Config) -> None:
     name = os.environ.get(EDITION_VARIABLE, WHOLE)
     author = "" if name == WHOLE else EDITIONS[name]  # the cover's only spare line
     config.latex_documents = [(config.root_doc, f"{name}.tex", "", author, "manual")]
-    config.latex_use_xindy = False
     config.latex_domain_indices = False
     config.latex_table_style = ["booktabs"]
     config.latex_elements = {
@@ -50,9 +49,8 @@ def configure(app: Sphinx, config: Config) -> None:
         "extraclassoptions": "openany,oneside",
         "babel": r"\usepackage[british]{babel}",
         "preamble": r"\input{book-preamble.tex}",
-        # The preamble chooses the fonts and the chapters' titles. There is no index.
+        # The preamble chooses the fonts. There is no index.
         "fontpkg": "",
-        "fncychap": "",
         "makeindex": "",
         "printindex": "",
     }

@@ -25,7 +25,7 @@ def fit(doctree: nodes.document) -> None:
             column["colwidth"] = width + PADDING
         table["classes"].append("colwidths-given")  # only such columns are sure to wrap
         lines = sum(max(map(_lines, row, widths)) for row in rows)
-        if lines > LONGEST_WHOLE_TABLE and not _is_in_box(table):
+        if lines > LONGEST_WHOLE_TABLE:
             table["classes"].append("longtable")
 
 
@@ -68,9 +68,3 @@ def _widths(columns: list[tuple[str, ...]]) -> list[int]:
 
 def _lines(text: str, width: int) -> int:
     return max(math.ceil(len(text) / width), 1)
-
-
-def _is_in_box(node: nodes.Element | None) -> bool:
-    if node is None:
-        return False
-    return isinstance(node, nodes.Admonition) or _is_in_box(node.parent)

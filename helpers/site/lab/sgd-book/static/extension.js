@@ -91,13 +91,8 @@
   }
 
   // `alignment` is where the cell lands in the window: "center" or "end".
-  async function scrollTo(notebook, cell, alignment) {
+  async function scrollTo(cell, alignment) {
     await nextPaint(); // a fold may have just opened or shut
-    const index = notebook.widgets.indexOf(cell);
-    // A distant cell may be undrawn, so JupyterLab scrolls first, by estimated heights.
-    // Its promise rejects if another scroll overtakes this one, which we ignore.
-    await notebook.scrollToItem(index, alignment).catch(() => {});
-    // The browser then scrolls to the exact place.
     cell.node.scrollIntoView({ block: alignment });
   }
 
@@ -109,7 +104,7 @@
   // Every cell that is run comes here, so `cell` need not be a heading.
   async function stepOverFold(panel, cell) {
     const notebook = panel.content;
-    if (cell !== notebook.activeCell || !isShutFold(cell)) return;
+    if (!isShutFold(cell)) return;
     const heading = cell;
     const hidden = cellsToStepOver(notebook, heading);
     await Promise.resolve(); // let JupyterLab finish its step, and move the cursor
@@ -118,7 +113,7 @@
     notebook.activeCellIndex += hidden.length;
     heading.headingCollapsed = true;
     NotebookActions.runCells(notebook, hidden, panel.sessionContext);
-    await scrollTo(notebook, notebook.activeCell, "center");
+    await scrollTo(notebook.activeCell, "center");
   }
 
   // Run All stops at a cell that fails, and in a shut fold it would stop in silence.
@@ -129,11 +124,11 @@
     const fold = foldThatHides(notebook, cell);
     if (fold && tagsOf(fold).includes("solution")) {
       reportFailedSolution(error);
-      await scrollTo(notebook, fold, "center");
+      await scrollTo(fold, "center");
     } else {
       openFoldAround(notebook, cell);
       // A traceback ends with the error's message, such as a failed check's claim.
-      await scrollTo(notebook, cell, "end");
+      await scrollTo(cell, "end");
     }
   }
 
