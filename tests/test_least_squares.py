@@ -273,13 +273,18 @@ def test_neither_a_problem_nor_its_copy_can_be_changed(make, duplicate):
     arrays = [
         value for value in vars(problem).values() if isinstance(value, np.ndarray)
     ]
-    assert len(arrays) == 8 and not any(array.flags.writeable for array in arrays)
+    assert len(arrays) == 9 and not any(array.flags.writeable for array in arrays)
 
 
 def test_labels_that_are_missing_alike_or_name_no_column_are_no_mismatch():
     index = [0.5, 1.5, np.nan, 2.5]
     problem = LeastSquares(pd.DataFrame(A, index, ["u", "v"]), pd.Series(B, index))
     assert_allclose(problem.components(pd.Series(problem.solution)), 0)
+
+
+def test_a_readers_loop_over_the_rotated_rows_rotates_them_once():
+    problem = LeastSquares(A, B)
+    assert problem.rotated_rows is problem.rotated_rows
 
 
 def test_a_run_that_has_diverged_still_has_components():

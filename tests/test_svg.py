@@ -1,4 +1,4 @@
-"""Figures as SVG that many can share a page, in either theme, and that weighs little."""
+"""Figures as SVG: light in weight, fit for either theme, and many to a page."""
 
 import colorsys
 import re

@@ -1,6 +1,7 @@
 """A least-squares problem, and its error along the right singular vectors."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -131,10 +132,12 @@ class LeastSquares:
             if isinstance(value, np.ndarray):
                 value.flags.writeable = False
 
-    @property
+    @cached_property
     def rotated_rows(self) -> Floats:
         """The rows of A in the basis of singular vectors, ``A @ V``."""
-        return self.A @ self.V
+        rows = self.A @ self.V
+        rows.flags.writeable = False
+        return rows
 
     @property
     def rescaled(self) -> tuple[Floats, Floats, Floats, float]:

@@ -117,7 +117,10 @@ class LossModel:
     def resolve(
         self, alpha: float, steps: int, stops: list[int], rtol: float
     ) -> tuple[int, Floats]:
-        """The splits from which on the losses change by under `rtol`; and the losses."""
+        """Double the splits until the losses change by under `rtol`.
+
+        Returns the fewest splits that were good enough, and the finest losses.
+        """
         # With momentum, swings can make two predictions agree by chance.
         in_a_row = 3 if self.method.momentum else 2
         found = []

@@ -141,7 +141,8 @@ def _proposed(
     problem: LeastSquares, search: Search, steps: int, tolerance: float | None
 ) -> Plan:
     """The model's best run of this length, not yet rehearsed."""
-    method, best = search.model.method, search.best(steps)
+    method = search.model.method
+    best = search.best(steps)
     return Plan(
         **asdict(method),
         alpha=best.alpha,

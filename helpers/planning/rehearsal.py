@@ -51,7 +51,8 @@ def _result(run: "Plan", alphas: Floats, batches: Indices) -> Floats:
     problem = run.problem
     if run.average:  # `sgd` would store every iterate
         rows = batches.ravel().view(np.uint64)
-        A, b = problem.A, problem.b
-        return second_half_mean(A, b, alphas, rows, run.batch, run.momentum)
+        return second_half_mean(
+            problem.A, problem.b, alphas, rows, run.batch, run.momentum
+        )
     x0 = 0 * problem.solution
     return sgd(problem, x0, alphas, batches, [run.steps], run.momentum)[0]

@@ -100,7 +100,8 @@ class Search:
         each is short for it. Momentum lengthens a step by ``1 / (1 - momentum)``. Any
         other component might vanish at once.
         """
-        model, method = self.model, self.model.method
+        model = self.model
+        method = model.method
         shrink = alpha * model.top * model.lam / (1 - method.momentum)
         is_short = shrink < (1 - method.momentum) / 4  # and so does not swing
         total = (steps + 1) * float(SCHEDULES[method.schedule](0.5))

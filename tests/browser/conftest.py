@@ -107,7 +107,7 @@ def lab(tmp_path_factory):
         "JUPYTER_DATA_DIR": str(home / "data"),
         "JUPYTER_PREFER_ENV_PATH": "0",
     }
-    # An install may hold a stale copy of the extension, and the command must not use it.
+    # An install may hold a stale copy of the extension, which must not be used.
     stale = home / "data/labextensions/sgd-book"
     shutil.copytree(Path(__file__).parents[2] / "helpers/site/lab/sgd-book", stale)
     (stale / "static/extension.js").write_text("")

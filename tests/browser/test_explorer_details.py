@@ -65,7 +65,9 @@ def test_a_control_that_moves_before_the_frames_are_unpacked_is_heeded(read_samp
     page.add_init_script("""
         const json = Response.prototype.json;
         const late = new Promise(done => (window.unpack = done));
-        Response.prototype.json = function () { return late.then(() => json.call(this)) };
+        Response.prototype.json = function () {
+            return late.then(() => json.call(this));
+        };
     """)
     page.reload()
     page.locator(SLIDER).press("End")

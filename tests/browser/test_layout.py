@@ -1,4 +1,4 @@
-"""What the style sheets are for, on the sample book. Colours and spacing are left out."""
+"""What the style sheets are for, on the sample book. Matters of taste are left out."""
 
 import pytest
 from playwright.sync_api import expect

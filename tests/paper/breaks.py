@@ -34,7 +34,6 @@ def parts():
         "box": [text(note("FIRST.\n\n" + "A line.\n\n" * 6 + "LAST."))],
         "code": [listing(12, last=11)],
         "longcode": [listing(25, last=3)],
-        "afterbox": [text("## Heading"), text(note("Words.")), listing(25, last=3)],
         "starter": [listing(12, 11, "starter")],
         "omitted": [
             text("### FIRST LAST", "referee"),

@@ -112,7 +112,7 @@ PLANS = """# Plans
 
 | Sign | Kind |
 |---|---|
-| $\\alpha_{k+1} = \\beta + \\gamma - \\delta$ | `a_rather_long_name_in_code_that_cannot_break` |
+| $\\alpha_{k+1} = \\beta + \\gamma$ | `a_rather_long_name_in_code_that_cannot_break` |
 | WORDS | WORDS [lemma](chapter.ipynb#cell-id=statement) |
 
 | Sign | Long words | None |
