@@ -1,6 +1,7 @@
 """What a student is told by an exercise's check."""
 
 import sys
+from functools import partial
 
 import mpmath
 import numpy as np
@@ -137,7 +138,11 @@ def test_an_answer_that_needs_the_chapter_says_to_run_all():
         check_answer(check_half, eval("lambda x: problem.L", {}))
 
 
-def test_a_students_profiler_is_put_back():
-    profiler = sys.getprofile()
+def test_a_students_profiler_is_put_back(request):
+    def profiler(*_):
+        pass
+
+    request.addfinalizer(partial(sys.setprofile, sys.getprofile()))
+    sys.setprofile(profiler)
     check_answer(check_half, lambda x: x / 2, without=["divide"])
     assert sys.getprofile() is profiler

@@ -65,7 +65,7 @@ class Search:
         if splits > 2:  # the quick look was too coarse to choose by
             alpha = self._best_step(steps, stops, splits)
             splits, losses = self.model.resolve(alpha, steps, [steps], RTOL)
-        if len(stops) > 1:
+        if len(stops) > 1:  # twice the splits that did for the end will do for these
             losses = self.model.losses(alpha, steps, stops, 2 * splits)
         return Proposal(alpha, float(losses[0]), float(losses.max()))
 

@@ -40,6 +40,7 @@ def _is_installed(name: str) -> bool:
 def configure(app: Sphinx, config: Config) -> None:
     name = os.environ.get(EDITION_VARIABLE, WHOLE)
     author = "" if name == WHOLE else EDITIONS[name]  # the cover's only spare line
+    # "manual" is Sphinx's class. Jupyter Book's would need 1.4 GB of fonts.
     config.latex_documents = [(config.root_doc, f"{name}.tex", "", author, "manual")]
     config.latex_domain_indices = False
     config.latex_table_style = ["booktabs"]
@@ -57,10 +58,7 @@ def configure(app: Sphinx, config: Config) -> None:
 
 
 def copy_assets(app: Sphinx) -> None:
-    """Our preamble and class, and matplotlib's font for the code.
-
-    Jupyter Book's own class asks for a package that comes only with 1.4 GB of fonts.
-    """
+    """Our preamble, and matplotlib's font for the code."""
     fonts = Path(matplotlib.get_data_path(), "fonts", "ttf").glob("DejaVuSansMono*.ttf")
-    for file in [*(Path(__file__).parent / "tex").iterdir(), *fonts]:
+    for file in [Path(__file__).parent / "tex" / "book-preamble.tex", *fonts]:
         shutil.copyfile(file, Path(app.outdir) / file.name)

@@ -25,7 +25,11 @@ class _Passage(NamedTuple):
 
 
 def abridge(notebook: NotebookNode) -> None:
-    """Leave out what only a referee needs, and the code that marks answers."""
+    """Leave out what only a referee needs, and the code that marks answers.
+
+    Jupyter Book itself leaves out what is tagged `hide-input` or `hide-cell`. Within a
+    fold, `cells.prepare` takes the second tag off.
+    """
     is_unsolved = os.environ.get(EDITION_VARIABLE) == UNSOLVED
     referee_folds: list[list[NotebookNode]] = []
     for cell, heading, fold in list(with_folds(notebook.cells)):
