@@ -55,7 +55,12 @@ def cut(steps: int, stops: list[int], epoch: int, splits: int) -> list[int]:
     """
     cuts = {0, *stops}
     for start, end in pairwise(sorted(cuts | _landmarks(steps))):
-        cuts |= {start + (end - start) * piece // splits for piece in range(splits)}
+        length = end - start
+        # A cut within an epoch brings two more, so we avoid one where we can.
+        unit = epoch if length >= splits * epoch else 1
+        for piece in range(splits):
+            place = start + length * piece // splits
+            cuts.add(place - place % unit)
     epoch_starts = {place - place % epoch for place in cuts}
     epoch_ends = {place + -place % epoch for place in cuts}  # rounded up
     last_stop = max(stops)
