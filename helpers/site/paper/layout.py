@@ -25,7 +25,7 @@ def adjust_page(app: Sphinx, doctree: nodes.document) -> None:
     # sphinx-proof finds its chapter by the title, whose apostrophes are curly by now.
     chapter["names"].append(chapter[0].astext().lower())
     for section in _headed_sections(chapter):
-        _need_lines(_lines_needed(section), before=section)
+        _keep_heading_with_text(section)
     if app.env.docname == app.config.root_doc:
         _make_introduction(chapter)
     for cell in list(doctree.findall(nodes.container)):
@@ -73,6 +73,21 @@ def _make_introduction(chapter: nodes.section) -> None:
         kind = "section*" if section.parent is chapter else "subsection*"
         title = tex(command(kind, section[0].astext()))
         _replace(section, [title, nodes.target(ids=section["ids"]), *section[1:]])
+
+
+def _keep_heading_with_text(section: nodes.section) -> None:
+    start: nodes.Element = section
+    # Sphinx's writer must still find the section's labels just before it.
+    while isinstance(before := _node_before(start), nodes.target):
+        start = before
+    _need_lines(_lines_needed(section), before=start)
+
+
+def _node_before(node: nodes.Element) -> nodes.Node:
+    before = node.parent[node.parent.index(node) - 1]
+    while isinstance(before, nodes.section):
+        before = before[-1]
+    return before
 
 
 def _lines_needed(section: nodes.section) -> int:
